@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harnessc.cli.dispatch import COMMANDS
+from harnessc.cli.catalog import COMMANDS
 from harnessc.diagnostics import CODES
 from samples import rich
 from support import REPOSITORY

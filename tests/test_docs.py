@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harnessc.cli.dispatch import COMMANDS, parser_of, run
+from harnessc.cli.catalog import everything
+from harnessc.cli.dispatch import parser_of, run
 from harnessc.diagnostics import CODES
 from support import REPOSITORY
 
@@ -27,7 +28,7 @@ def codes():
 
 def commands():
     sections = []
-    for name, command in COMMANDS.items():
+    for name, command in everything().items():
         actions = [a for a in parser_of(name)._actions if a.dest not in ("help", "format", "verbose")]
         values = (action.metavar or "\\|".join(action.choices or ()) for action in actions)
         rows = [

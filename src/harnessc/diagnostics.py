@@ -1,9 +1,11 @@
-"""Problems as data: what is wrong, where, and the way out."""
+"""The codes of all problems, and the compiler's kinds of error."""
 
-from collections.abc import Collection, Iterable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable
 
-Severity = Literal["error", "warning", "note"]
+from harnessc_base.errors import Diagnostic as Diagnostic
+from harnessc_base.errors import HarnesscError as HarnesscError
+from harnessc_base.errors import Severity as Severity
+from harnessc_base.errors import did_you_mean as did_you_mean
 
 CODES = {
     "no-project": "There is no `.harnessc/` folder here or above.",
@@ -69,49 +71,18 @@ CODES = {
     "load-fault": "A real harness did not load an artifact exactly once.",
     "not-checked": "A harness is not installed, or cannot be run.",
     "repaired": "Broken frontmatter was read in the only way that makes sense.",
+    "missing-extra": "A part of harnessc is not installed.",
+    "not-found": "No record, tenant, track, task or run has this id.",
+    "bad-tenant": "A tenant's id is malformed, or its file is not its own.",
+    "damaged": "A stored file is damaged.",
+    "wrong-embedder": "A memory was made with another model or width.",
+    "embedder": "An embedder cannot be loaded, or did not answer.",
+    "keywords-only": "A memory has no embedder, so it searches by keywords alone.",
+    "forge": "A forge refused a request.",
+    "unreachable": "A forge did not answer. Trying again is safe.",
+    "language-server": "A language server failed, or is not set up.",
 }
 SECURITY_CODES = frozenset({"path-escape", "secret-leak", "duplicate-path"})
-
-
-class Diagnostic(NamedTuple):
-    """One problem. `artifact` is `kind:name`; `waiver` is the config entry that accepts the problem."""
-
-    code: str
-    message: str
-    path: str | None = None
-    line: int | None = None
-    severity: Severity = "error"
-    artifact: str | None = None
-    field: str | None = None
-    target: str | None = None
-    waiver: str | None = None
-
-    def __str__(self) -> str:
-        place = f"{self.path}:{self.line or 1}: " if self.path else ""
-        return f"{place}{self.code}: {self.message}"
-
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
-    def is_waived(self, waivers: Collection[str]) -> bool:
-        """A warning is accepted by its code, perhaps followed by `:TARGET`, `:KIND:NAME` or both."""
-        forms = (self.code, f"{self.code}:{self.target}")
-        return any(form in waivers or f"{form}:{self.artifact}" in waivers for form in forms)
-
-
-class HarnesscError(Exception):
-    """A run that cannot go on, with every reason found."""
-
-    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = list(diagnostics)
-        super().__init__(self.diagnostics)
-
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
-
-    @property
-    def code(self) -> str:
-        return self.diagnostics[0].code
 
 
 class SourceError(HarnesscError):
@@ -136,13 +107,3 @@ def raise_errors(diagnostics: Iterable[Diagnostic], kind: type[HarnesscError] = 
     errors.sort(key=lambda found: (found.code not in SECURITY_CODES, found.path or "", found.line or 0))
     if errors:
         raise (EmitSecurityError if errors[0].code in SECURITY_CODES else kind)(errors)
-
-
-def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """The end of a message: the nearest known word, or else other advice."""
-    import difflib
-
-    by_lower = {name.lower(): name for name in known}
-    if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
-        return f'; did you mean "{by_lower[close[0]]}"?'
-    return f"; {otherwise}" if otherwise else ""

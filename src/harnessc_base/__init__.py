@@ -1,1 +1,1 @@
-"""What every harnessc package needs: a secret scanner, a safe writer and a file lock."""
+"""What every harnessc package needs: errors, a secret scanner, a safe writer and a file lock."""

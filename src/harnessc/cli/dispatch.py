@@ -2,56 +2,14 @@
 
 import argparse
 import os
-from importlib import import_module
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from harnessc import __version__
-from harnessc.cli.report import Report
+from harnessc.cli import catalog
+from harnessc.cli.catalog import COMMANDS, GROUPS
+from harnessc.cli.report import Report, table
 from harnessc.cli.unchanged import Reply, key_of
 from harnessc.diagnostics import Diagnostic, HarnesscError, did_you_mean
-
-
-class Command(NamedTuple):
-    """A command that `writes` takes --dry-run; the others never change the project."""
-
-    summary: str
-    example: str
-    writes: bool = False
-
-
-COMMANDS = {
-    "init": Command("Create a small source to start from.", "init --targets claude,codex", writes=True),
-    "import": Command(
-        "Bring the harnesses' files, and edits of outputs, into the source.", "import --from claude,cursor", writes=True
-    ),
-    "emit": Command(
-        "Write every target's files from the source.", "emit --targets claude,codex --dry-run", writes=True
-    ),
-    "check": Command("Fail if an output is modified, missing or orphaned.", "check --format json"),
-    "diff": Command("Show what emit would change.", "diff --targets cursor"),
-    "clean": Command("Remove what emit wrote.", "clean --targets cursor", writes=True),
-    "list": Command("List the source's artifacts.", "list skill"),
-    "targets": Command("Show what each target can hold.", "targets codex"),
-    "explain": Command("Show what a harness loads, and at what cost.", "explain claude src/app.py"),
-    "lint": Command("Look for dead globs and links, weak descriptions and the like.", "lint --format sarif"),
-    "verify": Command("Prove the output in the installed harnesses.", "verify --targets claude,codex"),
-    "report": Command("Make one HTML page of references, costs and losses.", "report --out report.html", writes=True),
-    "add": Command("Install a pack.", "add https://example.com/acme/kit.git@^1.2", writes=True),
-    "sync": Command("Update the packs within their ranges.", "sync --dry-run", writes=True),
-    "remove": Command("Uninstall a pack.", "remove kit", writes=True),
-    "approve": Command("Let a pack's scripts, hooks, servers and allow rules through.", "approve kit", writes=True),
-    "packs": Command("List the packs, or show one.", "packs kit"),
-    "bundle": Command("Make a plugin, or a pack in a zip.", "bundle --for claude --out dist/claude", writes=True),
-    "exec": Command("Run a command that the policy lists, confined.", "exec git-status", writes=True),
-    "policy": Command(
-        "Explain the guard's verdict, approve a call, or set up git's hooks.",
-        "policy explain 'git push -f'",
-        writes=True,
-    ),
-    "schema": Command("Print the JSON Schema of a source file.", "schema hooks"),
-    "completion": Command("Print a shell's completion script.", "completion zsh"),
-    "capabilities": Command("List the commands that write and those that only read.", "capabilities --format json"),
-}
 
 
 class _Finished(Exception):
@@ -107,15 +65,36 @@ def _run(arguments: list[str]) -> Report:
         return Report([f"harnessc {__version__}"], {"version": __version__})
     if name in ("-h", "--help", "help"):
         return _overview()
-    if name not in COMMANDS:
-        return usage(f'no command "{name}"' + did_you_mean(name, COMMANDS, "see `harnessc --help`"))
-    options = parser_of(name).parse_args(rest, argparse.Namespace(typed=arguments))
-    report: Report = import_module(f"harnessc.cli.commands.{name}").run(options)
-    return report
+    if name in GROUPS:
+        known = catalog.actions(name)
+        # Options may stand before the action, and an option's value is never taken for it.
+        at = next((at for at, word in enumerate(rest) if word in known and not _is_value(rest, at)), None)
+        if at is None:
+            return _no_action(name, rest)
+        name = f"{name} {rest.pop(at)}"
+    elif name not in COMMANDS:
+        return usage(f'no command "{name}"' + did_you_mean(name, COMMANDS | GROUPS, "see `harnessc --help`"))
+    return catalog.find(name)[2](parser_of(name).parse_args(rest, argparse.Namespace(typed=arguments)))
+
+
+def _is_value(words: list[str], at: int) -> bool:
+    before = words[at - 1] if at else ""
+    return before.startswith("--") and "=" not in before and before not in ("--dry-run", "--verbose")
+
+
+def _no_action(group: str, rest: list[str]) -> Report:
+    known = catalog.actions(group)
+    if rest and rest[0][:1] != "-":
+        return usage(f'no command "{group} {rest[0]}"' + did_you_mean(rest[0], known, f"see `harnessc {group} --help`"))
+    if rest and not {"-h", "--help"} & {*rest}:
+        return usage(f"say what to do; see `harnessc {group} --help`")
+    rows = table([[f"  {name}", command.summary] for name, command in known.items()])
+    example = f"example: harnessc {next(iter(known.values())).example}"
+    return Report([f"usage: harnessc {group} COMMAND [OPTIONS]", "", GROUPS[group], "", *rows, "", example])
 
 
 def parser_of(name: str) -> argparse.ArgumentParser:
-    command = COMMANDS[name]
+    command, configure, _ = catalog.find(name)
     parser = _Parser(
         prog=f"harnessc {name}",
         description=command.summary,
@@ -123,7 +102,7 @@ def parser_of(name: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
         formatter_class=lambda prog: argparse.HelpFormatter(prog, max_help_position=30, width=100),
     )
-    import_module(f"harnessc.cli.commands.{name}").configure(parser)
+    configure(parser)
     if command.writes:
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and change nothing")
     parser.add_argument(
@@ -137,7 +116,7 @@ def parser_of(name: str) -> argparse.ArgumentParser:
 
 
 def _overview() -> Report:
-    commands = [f"  {name:<14}{command.summary}" for name, command in COMMANDS.items()]
+    commands = table([[f"  {job}", "  ".join(names.split())] for job, names in catalog.JOBS.items()])
     return Report(
         [
             "usage: harnessc COMMAND [OPTIONS]",

@@ -1,9 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
 from harnessc import registry
-from harnessc.cli.dispatch import COMMANDS, parser_of
+from harnessc.cli.catalog import COMMANDS, GROUPS, actions
+from harnessc.cli.dispatch import parser_of
 from harnessc.cli.report import Report
 
+_NAMES = [*COMMANDS, *GROUPS]
 _BASH = """\
 _harnessc() {{
     local words
@@ -30,18 +32,20 @@ def run(given: Namespace) -> Report:
 
 def _options(command: str) -> dict[str, list[str] | None]:
     """Each option with the values that it offers, or None if it takes none. Bare words are under ""."""
-    options: dict[str, list[str] | None] = {"": []}
-    for action in parser_of(command)._actions:
+    inner = [*actions(command)] if command in GROUPS else []
+    options: dict[str, list[str] | None] = {"": inner}
+    parsers = [parser_of(f"{command} {name}") for name in inner] or [parser_of(command)]
+    for action in (action for parser in parsers for action in parser._actions):
         names = registry.names() if action.metavar in ("A,B", "TARGET") else []
         values = [*map(str, action.choices or names), *registry.CONVERTERS * (action.dest == "sources")]
         flag = action.option_strings[-1] if action.option_strings else ""
-        options[flag] = None if action.nargs == 0 else (options.get(flag) or []) + values
+        options[flag] = None if action.nargs == 0 else [*dict.fromkeys((options.get(flag) or []) + values)]
     return options
 
 
 def _bash() -> str:
     cases = []
-    for command in COMMANDS:
+    for command in _NAMES:
         options = _options(command)
         cases += [
             f"*:{command}:{flag}) words='{' '.join(values)}' ;;"
@@ -49,12 +53,12 @@ def _bash() -> str:
             if flag and values is not None
         ]
         cases.append(f"*:{command}:*) words='{' '.join([*(options[''] or ()), *filter(None, options)])}' ;;")
-    return _BASH.format(commands=" ".join(COMMANDS), cases="\n".join(" " * 8 + case for case in cases))
+    return _BASH.format(commands=" ".join(_NAMES), cases="\n".join(" " * 8 + case for case in cases))
 
 
 def _fish() -> str:
-    lines = [f"complete -c harnessc -f -n __fish_use_subcommand -a '{' '.join(COMMANDS)}'"]
-    for command in COMMANDS:
+    lines = [f"complete -c harnessc -f -n __fish_use_subcommand -a '{' '.join(_NAMES)}'"]
+    for command in _NAMES:
         for flag, values in _options(command).items():
             option = f" -l {flag[2:]}" + ("" if values is None else " -x" if values else " -r") if flag else ""
             offered = f" -a '{' '.join(values)}'" if values else ""

@@ -1,0 +1,1 @@
+"""File-per-tenant hybrid memory."""

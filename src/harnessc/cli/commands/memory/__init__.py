@@ -1,0 +1,3 @@
+from harnessc.cli.catalog import Command
+
+ACTIONS: dict[str, Command] = {}
