@@ -1,0 +1,1 @@
+"""Language servers that the user has, kept warm behind a small client."""

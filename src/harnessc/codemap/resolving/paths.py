@@ -1,0 +1,8 @@
+"""Paths from the root, for which the root itself is the empty string."""
+
+import posixpath
+
+
+def join(*parts: str) -> str:
+    joined = posixpath.normpath(posixpath.join(*parts))
+    return "" if joined == "." else joined
