@@ -42,7 +42,7 @@ _SCRIPT = _grammar(
     " abstract_method_signature enum_declaration",
     "variable_declarator type_alias_declaration public_field_definition field_definition assignment_expression",
     "export_statement lexical_declaration variable_declaration ambient_declaration expression_statement",
-    rf"{_SLASHES}|{_DOUBLE}|{_SINGLE}",
+    rf"\*\*/\*|\\/|{_SLASHES}|{_DOUBLE}|{_SINGLE}",  # A glob in a template, or `\/` in a regex, opens no comment.
     r"\n\s{0,8}(?:describe|it|test)(?:\.\w+)?\(",
 )
 GRAMMARS = {

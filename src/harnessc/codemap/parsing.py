@@ -19,7 +19,7 @@ MAX_NESTING = 24
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function", "class"})
 _DECORATIONS = frozenset({"attribute_list", "decorator", "comment", "annotation", "marker_annotation"})
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte in b"_$" else 32 for byte in range(256))
-_PADDING = re.compile(r"(?<=[(\[]) |,? (?=[)\]])")
+_PADDING = re.compile(r"(?<=[(\[]) |(?<=\w<) |,? (?=[)\]])|, (?=>)")
 _SECRET_DEFAULT = re.compile(
     r"""((?:passw(?:or)?d|secret|token|api_?key)\w{0,20}(?:: ?[\w |]{1,30})? ?= ?)(["'])[^"'\0]+\2""", re.IGNORECASE
 )
@@ -73,6 +73,7 @@ class _Reader:
                 self.has_code = True
                 self._add(node, parent, _body_of(node))
             elif kind in grammar.types:
+                self.has_code = True
                 self._add_type(node, parent, depth)
             elif kind in grammar.values:
                 self._add_value(node, parent)

@@ -15,6 +15,7 @@ from harnessc.codemap.resolving import Code
 DAMPING = 0.7  # Below the usual 0.85, at which rank pools in small helpers that import nothing.
 ROUNDS = 16
 FOCUS_SHARE = 0.95
+BASE, FOCUSED_BASE = 0.002, 1.0  # The share of its file's rank that a definition has before anyone uses it.
 ASIDE_WEIGHT = 0.1
 UNSEEN_WEIGHT = 0.2
 MAX_UNSEEN_DEFINERS = 2
@@ -113,7 +114,9 @@ class Ranker:
         named = {one for table in self.definers.values() for name in names for one in table.get(name, {}).values()}
         focused = {self.numbers[path] for path in paths} | {self.targets[one][0] for one in named}
         ranks = self._file_ranks(focused)
-        scores = [ranks[file] * weight * (0.3 if file in focused else 0.002) for file, _, weight in self.targets]
+        scores = [
+            ranks[file] * weight * (FOCUSED_BASE if file in focused else BASE) for file, _, weight in self.targets
+        ]
         for rank, votes in zip(ranks, self.votes, strict=True):
             for target, share in votes:
                 scores[target] += rank * share

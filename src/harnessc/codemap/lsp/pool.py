@@ -91,7 +91,7 @@ class LanguageServers:
         path, language, text = self._source(path)
         place = _locate(path, text, line, name or column)
         with self._asking(language, {path: text}) as (session, deadline):
-            return session.references(place, deadline)
+            return sorted({*session.references(place, deadline)} - {*session.definitions(place, deadline)})
 
     def inspect(self, changed_paths: Paths) -> Inspection:
         """The diagnostics of changed files, and the other files' uses of what they define. This does not raise."""

@@ -126,14 +126,20 @@ class Session:
         )
 
     def references(self, place: Place, deadline: float) -> list[Place]:
-        """The uses, inside the project, of the name at a place in an open file."""
+        """Where the name at a place in an open file stands. Asking for uses alone makes ty leave out imports."""
+        return self._places("references", place, {"context": {"includeDeclaration": True}}, deadline)
+
+    def definitions(self, place: Place, deadline: float) -> list[Place]:
+        return self._places("definition", place, {}, deadline)
+
+    def _places(self, method: str, place: Place, more: dict[str, Any], deadline: float) -> list[Place]:
         before = self._line(place.path, place.line - 1)[: place.column - 1]
         params = {
             "textDocument": {"uri": self._uri(place.path)},
             "position": {"line": place.line - 1, "character": len(before.encode("utf-16-le")) // 2},
-            "context": {"includeDeclaration": False},
         }
-        found = self.connection.request("textDocument/references", params, deadline) or []
+        found = self.connection.request(f"textDocument/{method}", params | more, deadline) or []
+        found = [found] if isinstance(found, dict) else found
         return sorted({self._place(path, one["range"]["start"]) for one in found if (path := self._path(one["uri"]))})
 
     def _pull(self, path: str, deadline: float) -> Any:
@@ -141,6 +147,12 @@ class Session:
         return self.connection.request("textDocument/diagnostic", params, deadline)["items"]
 
     def _pushed(self, deadline: float) -> dict[str, list[Any]]:
+        # This one publishes a file's syntax as clean long before it has checked the types, so wait for those.
+        for path in self._versions if self.name == "typescript-language-server" else ():
+            arguments = ["semanticDiagnosticsSync", {"file": self._uri(path)}]
+            command = {"command": "typescript.tsserverRequest", "arguments": arguments}
+            self.connection.request("workspace/executeCommand", command, deadline)
+            self._heard = time.monotonic()
         while True:
             self.connection.wait(lambda: len(self._published) == len(self._versions) and not self._busy, deadline)
             if (rest := min(self._heard + QUIET_SECONDS, deadline) - time.monotonic()) <= 0:

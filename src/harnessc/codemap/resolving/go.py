@@ -17,12 +17,17 @@ class Resolver:
         self.modules = {match[1]: folder for folder, match in declared if match}
         self.files: dict[str, list[str]] = {}
         self.definers: dict[str, dict[str, list[str]]] = {}
+        methods: dict[str, dict[str, list[str]]] = {}
         for path, facts in code.facts.items():
             self.files.setdefault(folder_of(path), []).append(path)
             names = self.definers.setdefault(folder_of(path), {})
             for definition in facts.definitions:
                 if definition.parent < 0 and definition.name not in ("init", "main"):
-                    names.setdefault(definition.name, []).append(path)
+                    is_method = definition.signature.startswith("func (")
+                    table = methods.setdefault(folder_of(path), {}) if is_method else names
+                    table.setdefault(definition.name, []).append(path)
+        for folder, table in methods.items():  # Without types, a method's name shows its file only if it has no twin.
+            self.definers[folder] = {name: at for name, at in table.items() if len(at) == 1} | self.definers[folder]
 
     def resolve(self, path: str) -> Iterator[str]:
         facts = self.facts[path]
