@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 from urllib.parse import quote
 
 from harnessc.forges.adapter import Note, Ticket, User, Vote
@@ -14,6 +15,7 @@ from harnessc.forges.values import Check, CheckState, ForgeError, Json, MergeMet
 
 _VERDICTS: dict[str, Verdict] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes", "COMMENT": "commented"}
 _STATUSES: dict[str, CheckState] = STATUSES | {"skipped": "passed", "warning": "failed"}
+_WRITING = ("write", "admin", "owner")
 _DRAFT = re.compile(r"^(?:(?:WIP:|\[WIP\])\s*)+", re.IGNORECASE)
 
 
@@ -26,11 +28,9 @@ class Gitea(Hub):
         self._listing = threading.Lock()
 
     def can_write(self, user: User) -> bool:
-        try:
-            return super().can_write(user)
-        except ForgeError as error:
-            if error.status != 403 or isinstance(error, Unreachable):
-                raise
+        name = quote(user.name, safe="")
+        if found := self._if_allowed(f"{self.repo}/collaborators/{name}/permission"):
+            return found["permission"] in _WRITING
         # Only an administrator may ask that. Assignees are the writers, and the teams that can read pull requests.
         if user not in map(User.of, self.http.get(f"{self.repo}/assignees")):
             return False
@@ -40,8 +40,11 @@ class Gitea(Hub):
             if error.status == 405:  # The owner is no organisation.
                 return True
             raise
-        writing = [team for team in teams if team["units_map"].get("repo.code") in ("write", "admin", "owner")]
-        return writing == teams or any(self._is_member(team, user) for team in writing)
+        writing = [team for team in teams if team["units_map"].get("repo.code") in _WRITING]
+        if writing == teams or any(self._if_allowed(f"/teams/{team['id']}/members/{name}") for team in writing):
+            return True
+        rights = self._if_allowed(f"/users/{name}/orgs/{self.address.repository.split('/')[0]}/permissions")
+        return bool(rights and rights["is_owner"])
 
     def head(self, branch: str) -> str | None:
         found = self.http.find(f"{self.repo}/branches/{quote(branch)}")
@@ -99,8 +102,11 @@ class Gitea(Hub):
 
     def feedback(self, number: int) -> Iterator[Note]:
         yield from self.notes(number, on_pull=True)
-        for review in self._reviews(number):
-            if not review["dismissed"]:
+        reviews = self._reviews(number)
+        last = {User.of(review["user"]): review for review in reviews if review["state"] != "COMMENT"}
+        for review in reviews:
+            # Gitea also calls a review dismissed once its author has sent another.
+            if not review["dismissed"] or review is not last.get(User.of(review["user"])):
                 yield note("review", review)
             if review["comments_count"]:
                 for found in self.http.get(f"{self.repo}/pulls/{number}/reviews/{review['id']}/comments"):
@@ -114,12 +120,12 @@ class Gitea(Hub):
     def merge(self, number: int, commit: str, method: MergeMethod) -> None:
         self.http.write("POST", f"{self.repo}/pulls/{number}/merge", Do=method, head_commit_id=commit)
 
-    def _is_member(self, team: Json, user: User) -> bool:
+    def _if_allowed(self, path: str) -> Any:
         try:
-            return bool(self.http.find(f"/teams/{team['id']}/members/{quote(user.name, safe='')}"))
+            return self.http.find(path)
         except ForgeError as error:
             if error.status == 403 and not isinstance(error, Unreachable):
-                return False
+                return None
             raise
 
     def _heads(self) -> dict[int, str | None]:

@@ -25,6 +25,10 @@ class GitHub(Hub):
         # An installation's token, as in GitHub Actions, is no user.
         return f"{self._graphql('query { viewer { login } }')['viewer']['login'].removesuffix('[bot]')}[bot]"
 
+    def can_write(self, user: User) -> bool:
+        found = self.http.find(f"{self.repo}/collaborators/{quote(user.name, safe='')}/permission")
+        return found is not None and found["permission"] in ("write", "admin")
+
     def head(self, branch: str) -> str | None:
         found = self.http.find(f"{self.repo}/git/ref/heads/{quote(branch)}")
         return str(found["object"]["sha"]) if found else None

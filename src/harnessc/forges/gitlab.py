@@ -16,7 +16,7 @@ _STATES: dict[str, PullState] = {"opened": "open", "locked": "open", "merged": "
 _STATUSES: dict[str, CheckState] = {"success": "passed", "failed": "failed", "canceled": "failed", "skipped": "failed"}
 _VERDICTS: dict[str, Verdict] = {"requested_changes": "changes", "reviewed": "commented"}
 _SYSTEM_NOTES = {"approved": "approved this merge request", "changes": "requested changes"}
-_CHECKING = ("unchecked", "checking", "preparing", "approvals_syncing")
+_CHECKING = ("unchecked", "checking", "preparing", "approvals_syncing", "cannot_be_merged_recheck", "locked")
 
 
 class GitLab(Adapter):
@@ -179,7 +179,8 @@ def _note(found: Json) -> Note:
 
 
 def _pull(found: Json) -> Pull:
-    is_checking = found["detailed_merge_status"] in _CHECKING or found["state"] == "locked"
+    # The detailed status names only the first obstacle, which may hide a check that is under way.
+    is_checking = any(found.get(key) in _CHECKING for key in ("detailed_merge_status", "merge_status", "state"))
     return Pull(
         number=found["iid"],
         url=found["web_url"],

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from urllib.parse import quote
 
 from harnessc.forges.adapter import Adapter, Note, Ticket, User
 from harnessc.forges.values import CheckState, ForgeError, Issue, Json, Pull
@@ -19,10 +18,6 @@ class Hub(Adapter):
 
     def login(self) -> str:
         return User.of(self.http.get("/user")).name
-
-    def can_write(self, user: User) -> bool:
-        found = self.http.find(f"{self.repo}/collaborators/{quote(user.name, safe='')}/permission")
-        return found is not None and found["permission"] in ("write", "admin", "owner")
 
     def default_branch(self) -> str:
         return str(self.http.get(self.repo)["default_branch"])

@@ -1,0 +1,229 @@
+"""GitHub's REST API, as an Enterprise Server lays it out."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import jwt
+
+from forge_mocks.descriptions import of_github
+from forge_mocks.hosting import Hosting, Refusal, found, route
+
+REPO = "/repos/{}/{}"
+STATES = {"approved": "APPROVED", "changes": "CHANGES_REQUESTED", "commented": "COMMENTED", None: "DISMISSED"}
+
+
+class GitHubMock(Hosting):
+    kind = "github"
+
+    def __init__(self):
+        super().__init__()
+        self.description, self.runs = of_github(), []
+        self.app_key, self.token_life = None, timedelta(hours=1)
+
+    def prefix(self, template):
+        return "/api" if template == "/graphql" else "/api/v3"
+
+    def without_repository(self, template, arguments):
+        if not template.startswith(REPO):
+            return arguments
+        assert "/".join(arguments[:2]) == self.name
+        return arguments[2:]
+
+    def user_of(self, token, path):
+        if not re.match(r"/api/v3/app\b|.*/installation$", path):
+            return self.tokens.get(token)
+        claims = jwt.decode(token, self.app_key, ["RS256"], issuer="7", options={"require": ["exp", "iat"]})
+        assert claims["exp"] - claims["iat"] <= 600
+        return "app"
+
+    def next_number(self, table):
+        return len(self.issues) + len(self.requests) + 1
+
+    def either(self, number):
+        return self.item(number, int(number) in self.requests)
+
+    def user(self, name):
+        return {"login": name, "id": self.user_id(name)}
+
+    def as_issue(self, item):
+        links = {"pull_request": {"url": "x"}} if item.number in self.requests else {}
+        return (
+            self.common(item)
+            | links
+            | {
+                "labels": [{"name": label} for label in item.labels],
+                "milestone": item.milestone and {"title": item.milestone},
+                "assignees": [*map(self.user, item.assignees)],
+                "repository_url": f"{self.url}/api/v3/repos/{self.name}",
+            }
+        )
+
+    def common(self, item):
+        state, url = "open" if item.state == "open" else "closed", f"{self.url}/{self.name}/issues/{item.number}"
+        return {
+            "number": item.number,
+            "node_id": f"N{item.number}",
+            "title": item.title,
+            "body": item.body or None,
+            "state": state,
+            "user": self.user(item.by),
+            "html_url": url,
+        }
+
+    def as_pull(self, pull):
+        return self.common(pull) | {
+            "head": {"ref": pull.branch, "sha": pull.versions[-1][1], "repo": {"id": 2 if pull.is_fork else 1}},
+            "base": {"ref": pull.base, "repo": {"id": 1}},
+            "merged_at": self.now() if pull.state == "merged" else None,
+            "draft": pull.draft,
+        }
+
+    def as_note(self, note):
+        place = {"path": note.path, "line": note.line} if note.path else {}
+        return {"id": note.id, "body": note.body, "user": self.user(note.by), "created_at": note.time} | place
+
+    @route("GET", "/user")
+    def get_user(self, request):
+        if request.user.endswith("[bot]"):
+            raise Refusal(403, "Resource not accessible by integration")
+        return self.user(request.user)
+
+    @route("GET", "/app")
+    def get_app(self, request):
+        return {"slug": "fleet"}
+
+    @route("GET", f"{REPO}/installation")
+    def get_installation(self, request):
+        return {"id": 9}
+
+    @route("POST", "/app/installations/{}/access_tokens", 201)
+    def grant(self, request, installation):
+        assert (installation, request.body) == ("9", {"repositories": ["repo"]})
+        self.tokens[token := f"granted-{next(self.ids)}"] = "fleet[bot]"
+        return {"token": token, "expires_at": f"{datetime.now(UTC) + self.token_life:%Y-%m-%dT%H:%M:%SZ}"}
+
+    @route("POST", "/graphql")
+    def graphql(self, request):
+        if "viewer" in (query := request.body["query"]):
+            return {"data": {"viewer": {"login": request.user}}}
+        change = re.search(r"(\w+)\(input: \{pullRequestId: \$id\}\)", query)[1]
+        self.item(request.body["variables"]["id"][1:], True).draft = {
+            "convertPullRequestToDraft": True,
+            "markPullRequestReadyForReview": False,
+        }[change]
+        return {"data": {change: {"clientMutationId": None}}}
+
+    @route("GET", REPO)
+    def get_repository(self, request):
+        return {"default_branch": "main", "owner": self.user("boss")}
+
+    @route("GET", REPO + "/git/ref/{*}")
+    def get_ref(self, request, ref):
+        return {"object": {"sha": found(self.branches.get(ref.removeprefix("heads/")))}}
+
+    @route("GET", REPO + "/collaborators/{}/permission")
+    def get_permission(self, request, name):
+        return {"permission": "write" if name in self.writers else "read"}
+
+    @route("GET", REPO + "/issues")
+    def list_issues(self, request):
+        labels = set(filter(None, request.query.get("labels", "").split(",")))
+        return [
+            self.as_issue(item)
+            for _, item in sorted((self.issues | self.requests).items(), reverse=True)
+            if request.query["state"] in ("all", item.state)
+            and labels <= {*item.labels}
+            and request.query.get("creator") in (None, item.by)
+        ]
+
+    @route("POST", REPO + "/issues", 201)
+    def create_issue(self, request):
+        return self.as_issue(self.issues[self.issue(**request.body, by=request.user)])
+
+    @route("GET", REPO + "/issues/{}")
+    @route("PATCH", REPO + "/issues/{}")
+    def one_issue(self, request, number):
+        vars(item := self.either(number)).update(request.body or {})
+        return self.as_issue(item)
+
+    @route("GET", REPO + "/issues/{}/dependencies/blocked_by")
+    def list_blockers(self, request, number):
+        abroad = self.as_issue(self.either(number)) | {
+            "number": 99,
+            "repository_url": f"{self.url}/api/v3/repos/other/repo",
+        }
+        return [abroad, *(self.as_issue(self.issues[one]) for one in self.either(number).blockers)]
+
+    @route("GET", REPO + "/issues/{}/comments")
+    @route("GET", REPO + "/pulls/{}/comments")
+    def list_comments(self, request, number):
+        return [
+            self.as_note(note) for note in self.either(number).notes if bool(note.path) == ("/pulls/" in request.path)
+        ]
+
+    @route("POST", REPO + "/issues/{}/comments", 201)
+    def create_comment(self, request, number):
+        return self.as_note(self.comment(number, request.body["body"], request.user, int(number) in self.requests))
+
+    @route("POST", REPO + "/issues/{}/labels")
+    def add_labels(self, request, number):
+        self.either(number).labels += request.body["labels"]
+        return [{"name": label} for label in self.either(number).labels]
+
+    @route("GET", REPO + "/pulls")
+    def list_pulls(self, request):
+        return [
+            self.as_pull(pull)
+            for pull in self.pulls()
+            if request.query["head"] == f"{pull.by if pull.is_fork else 'boss'}:{pull.branch}"
+        ]
+
+    @route("POST", REPO + "/pulls", 201)
+    def create_pull(self, request):
+        body = request.body
+        return self.as_pull(
+            self.open(body["head"], body["base"], body["title"], body["body"], request.user, draft=body["draft"])
+        )
+
+    @route("GET", REPO + "/pulls/{}")
+    @route("PATCH", REPO + "/pulls/{}")
+    def one_pull(self, request, number):
+        vars(pull := self.item(number, True)).update(request.body or {})
+        return self.as_pull(pull) | {"mergeable": self.mergeable(pull)}
+
+    @route("GET", REPO + "/pulls/{}/reviews")
+    def list_reviews(self, request, number):
+        unsent = {"id": 0, "user": self.user("boss"), "state": "PENDING", "body": "Not sent yet."}
+        return [unsent] + [
+            {
+                "id": one.id,
+                "user": self.user(one.by),
+                "state": STATES[one.verdict],
+                "body": one.body,
+                "commit_id": one.commit,
+                "submitted_at": one.time,
+            }
+            for one in self.item(number, True).reviews
+        ]
+
+    @route("PUT", REPO + "/pulls/{}/merge")
+    def merge_pull(self, request, number):
+        self.merge(number, request.body["sha"])
+        return {"merged": True}
+
+    @route("GET", REPO + "/commits/{}/check-runs")
+    def list_runs(self, request, commit):
+        return {
+            "check_runs": [
+                {"name": name, "status": status, "conclusion": conclusion} for name, status, conclusion in self.runs
+            ]
+        }
+
+    @route("GET", REPO + "/commits/{}/status")
+    def get_status(self, request, commit):
+        latest = {one.name: one.state for one in self.statuses if one.commit == commit}
+        return {
+            "statuses": [
+                {"context": name, "state": state, "target_url": f"{self.url}/ci"} for name, state in latest.items()
+            ]
+        }

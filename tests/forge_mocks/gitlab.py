@@ -1,0 +1,231 @@
+"""GitLab's REST API."""
+
+import re
+
+from forge_mocks.descriptions import of_gitlab
+from forge_mocks.hosting import Hosting, found, route
+
+PROJECT = "/projects/{}"
+ISSUE, REQUEST = PROJECT + "/issues/{}", PROJECT + "/merge_requests/{}"
+EVENTS = {"approved": "approved this merge request", "changes": "requested changes"}
+STATES = {"approved": "approved", "changes": "requested_changes", "commented": "reviewed", None: "unapproved"}
+
+
+class GitLabMock(Hosting):
+    kind, name = "gitlab", "group/team/repo"
+
+    def __init__(self):
+        super().__init__()
+        self.description = of_gitlab()
+        self.trial_merge = None  # The parent and the status of a pipeline on merged results.
+
+    def review(self, number, verdict, body="Seen.", by="boss", lines=()):
+        self.comment(number, body, by, True)
+        if verdict in EVENTS:
+            self.comment(number, EVENTS[verdict], by, True, is_system=True)
+        return super().review(number, verdict, body, by, lines)
+
+    def prefix(self, template):
+        return "/api/v4"
+
+    def without_repository(self, template, arguments):
+        assert arguments[:1] in ([], [self.name])
+        return arguments[1:]
+
+    def user_of(self, token, path):
+        return self.tokens.get(token)
+
+    def next_number(self, table):
+        return len(table) + 1
+
+    def user(self, name):
+        return {"username": name, "id": self.user_id(name)}
+
+    def text(self, body):
+        assert not re.search(r"^/(merge|approve|close)\b", body.replace("\r", ""), re.MULTILINE | re.IGNORECASE), (
+            "a quick action ran"
+        )
+        return body
+
+    def common(self, item):
+        state, url = "opened" if item.state == "open" else item.state, f"{self.url}/{self.name}/-/{item.number}"
+        return {
+            "iid": item.number,
+            "project_id": 1,
+            "title": item.title,
+            "description": item.body or None,
+            "state": state,
+            "author": self.user(item.by),
+            "web_url": url,
+            "labels": item.labels,
+        }
+
+    def as_issue(self, issue):
+        return self.common(issue) | {
+            "milestone": issue.milestone and {"title": issue.milestone},
+            "assignees": [*map(self.user, issue.assignees)],
+        }
+
+    def as_request(self, pull):
+        mergeable = self.mergeable(pull)
+        return self.common(pull) | {
+            "source_branch": pull.branch,
+            "target_branch": pull.base,
+            "source_project_id": 2 if pull.is_fork else 1,
+            "target_project_id": 1,
+            "sha": pull.versions[-1][1],
+            "draft": pull.title.startswith("Draft:"),
+            "has_conflicts": mergeable is False,
+            "detailed_merge_status": {None: "checking", True: "mergeable", False: "conflict"}[mergeable],
+        }
+
+    def as_note(self, note):
+        place = {"position": {"new_path": note.path, "new_line": note.line}} if note.path else {}
+        return {
+            "id": note.id,
+            "body": note.body,
+            "author": self.user(note.by),
+            "created_at": note.time,
+            "system": note.is_system,
+            "internal": note.body.startswith("Internal"),
+        } | place
+
+    def as_pipeline(self, number, status, ref, source):
+        return {
+            "id": number,
+            "status": status,
+            "ref": ref,
+            "source": source,
+            "sha": "e" * 40,
+            "web_url": f"{self.url}/ci",
+        }
+
+    def edit(self, item, changes):
+        item.title, item.body = changes.get("title", item.title), self.text(changes.get("description", item.body))
+        item.state = {"close": "closed", "reopen": "open", None: item.state}[changes.get("state_event")]
+        item.labels += changes.get("add_labels", [])
+        return item
+
+    @route("GET", "/user")
+    def get_user(self, request):
+        return self.user(request.user)
+
+    @route("GET", PROJECT)
+    def get_project(self, request):
+        return {"default_branch": "main"}
+
+    @route("GET", PROJECT + "/members/all/{}")
+    def get_member(self, request, number):
+        name = found(next(name for name in self.users if self.users[name] == int(number)).replace("stranger", ""))
+        return self.user(name) | {"access_level": 30 if name in self.writers else 20, "state": "active"}
+
+    @route("GET", PROJECT + "/repository/branches/{}")
+    def get_branch(self, request, branch):
+        return {"commit": {"id": found(self.branches.get(branch))}}
+
+    @route("GET", PROJECT + "/issues")
+    def list_issues(self, request):
+        labels, author = (
+            set(filter(None, request.query.get("labels", "").split(","))),
+            request.query.get("author_username"),
+        )
+        issues = [
+            self.as_issue(one)
+            for one in reversed(self.issues.values())
+            if labels <= {*one.labels} and author in (None, one.by)
+        ]
+        return [one for one in issues if request.query["state"] in ("all", one["state"])]
+
+    @route("POST", PROJECT + "/issues", 201)
+    def create_issue(self, request):
+        return self.as_issue(
+            self.issues[self.issue(request.body["title"], self.text(request.body["description"]), by=request.user)]
+        )
+
+    @route("GET", ISSUE)
+    @route("PUT", ISSUE)
+    def one_issue(self, request, number):
+        return self.as_issue(self.edit(self.item(number, False), request.body or {}))
+
+    @route("GET", ISSUE + "/links")
+    def list_links(self, request, number):
+        issue = self.item(number, False)
+        others = [
+            self.as_issue(issue) | more
+            for more in ({"link_type": "blocks"}, {"link_type": "is_blocked_by", "project_id": 2})
+        ]
+        return others + [self.as_issue(self.issues[one]) | {"link_type": "is_blocked_by"} for one in issue.blockers]
+
+    @route("GET", ISSUE + "/notes")
+    @route("GET", REQUEST + "/notes")
+    def list_notes(self, request, number):
+        assert request.query["sort"] == "asc"
+        return [*map(self.as_note, self.item(number, "merge_requests" in request.path).notes)]
+
+    @route("POST", ISSUE + "/notes", 201)
+    @route("POST", REQUEST + "/notes", 201)
+    def create_note(self, request, number):
+        return self.as_note(
+            self.comment(number, self.text(request.body["body"]), request.user, "merge_requests" in request.path)
+        )
+
+    @route("GET", PROJECT + "/merge_requests")
+    def list_requests(self, request):
+        return [self.as_request(pull) for pull in self.pulls() if pull.branch == request.query["source_branch"]]
+
+    @route("POST", PROJECT + "/merge_requests", 201)
+    def create_request(self, request):
+        body = request.body
+        return self.as_request(
+            self.open(
+                body["source_branch"],
+                body["target_branch"],
+                body["title"],
+                self.text(body["description"]),
+                request.user,
+            )
+        )
+
+    @route("GET", REQUEST)
+    @route("PUT", REQUEST)
+    def one_request(self, request, number):
+        pipeline = self.trial_merge and self.as_pipeline(
+            1, self.trial_merge[1], f"refs/merge-requests/{number}/merge", "merge_request_event"
+        )
+        return self.as_request(self.edit(self.item(number, True), request.body or {})) | {"head_pipeline": pipeline}
+
+    @route("GET", REQUEST + "/approvals")
+    def get_approvals(self, request, number):
+        verdicts = {one.by: one.verdict for one in self.item(number, True).reviews if one.verdict != "commented"}
+        return {
+            "approved_by": [{"user": self.user(name)} for name, verdict in verdicts.items() if verdict == "approved"]
+        }
+
+    @route("GET", REQUEST + "/reviewers")
+    def list_reviewers(self, request, number):
+        verdicts = {one.by: one.verdict for one in self.item(number, True).reviews}
+        return [{"user": self.user(name), "state": STATES[verdict]} for name, verdict in verdicts.items()]
+
+    @route("GET", REQUEST + "/versions")
+    def list_versions(self, request, number):
+        return [
+            {"created_at": time, "head_commit_sha": commit}
+            for time, commit in reversed(self.item(number, True).versions)
+        ]
+
+    @route("PUT", REQUEST + "/merge")
+    def merge_request(self, request, number):
+        return self.as_request(self.merge(number, request.body["sha"]))
+
+    @route("GET", PROJECT + "/pipelines")
+    def list_pipelines(self, request):
+        statuses = (one for one in reversed(self.statuses) if one.commit == request.query["sha"])
+        return [self.as_pipeline(one.id, one.state.replace("failure", "failed"), one.name, "push") for one in statuses]
+
+    @route("GET", PROJECT + "/repository/commits/{}/merge_requests")
+    def list_requests_of_commit(self, request, commit):
+        return [self.as_request(pull) for pull in self.pulls() if commit in dict(pull.versions).values()]
+
+    @route("GET", PROJECT + "/repository/commits/{}")
+    def get_commit(self, request, commit):
+        return {"parent_ids": [self.branches["main"], self.trial_merge[0]]}

@@ -1,0 +1,220 @@
+"""A repository in memory, with the same controls as gitea.Hosted, and the HTTP around it."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import re
+import threading
+import traceback
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace as Record
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from gitea import http_server
+
+PAGE_SIZE = 3
+
+
+class Refusal(Exception):
+    pass
+
+
+def route(method, template, status=200):
+    def register(function):
+        function.routes = [*getattr(function, "routes", ()), (method, template, status)]
+        return function
+
+    return register
+
+
+def found(value):
+    if not value:
+        raise Refusal(404, "Not Found")
+    return value
+
+
+class Hosting:
+    name = "boss/repo"
+
+    def __init__(self):
+        self.ids, self.lock, self.faults = itertools.count(1), threading.Lock(), []
+        self.tokens, self.writers, self.users = {}, {"boss", "bot"}, {}
+        self.issues, self.requests, self.statuses = {}, {}, []
+        self.branches, self.files = {"main": "0" * 40}, {"main": {}}
+
+    @contextlib.contextmanager
+    def serving(self):
+        with http_server(self.respond) as self.url:
+            self.clone_url = f"{self.url}/{self.name}.git"
+            yield self
+        assert not self.faults, self.faults[0]
+
+    def token(self, user="bot"):
+        self.tokens[token := f"token-of-{user}"] = user
+        return token
+
+    def allow(self, user, permission="write"):
+        (self.writers.add if permission == "write" else self.writers.discard)(user)
+
+    def commit(self, branch, path, text="text\n"):
+        self.files.setdefault(branch, {})[path] = text
+        self.branches[branch] = commit = hashlib.sha1(str(next(self.ids)).encode()).hexdigest()
+        for pull in self.requests.values():
+            if (pull.branch, pull.state, pull.is_fork) == (branch, "open", False):
+                pull.versions.append((self.now(), commit))
+        return commit
+
+    def delete_branch(self, branch):
+        del self.branches[branch]
+
+    def issue(self, title, body="", labels=(), milestone=None, assignees=(), by="boss"):
+        return self.add(
+            self.issues,
+            title=title,
+            body=body,
+            labels=[*labels],
+            milestone=milestone,
+            assignees=assignees,
+            by=by,
+            blockers=[],
+        ).number
+
+    def close(self, number, on_pull=False):
+        self.item(number, on_pull).state = "closed"
+
+    def block(self, number, by):
+        self.issues[number].blockers.append(by)
+
+    def comment(self, number, body, by="boss", on_pull=False, path=None, line=None, is_system=False):
+        note = Record(id=next(self.ids), body=body, by=by, time=self.now(), path=path, line=line, is_system=is_system)
+        self.item(number, on_pull).notes.append(note)
+        return note
+
+    def comments(self, number, on_pull=False):
+        return [note.body for note in self.item(number, on_pull).notes]
+
+    def pulls(self):
+        return [*self.requests.values()]
+
+    def pull_labels(self, number):
+        return sorted(set(self.requests[number].labels))
+
+    def pull_from_fork(self, branch, by="stranger"):
+        return self.open(branch, "main", "From a fork", "", by, is_fork=True).number
+
+    def review(self, number, verdict, body="Seen.", by="boss", lines=()):
+        pull = self.requests[number]
+        pull.reviews.append(
+            review := Record(
+                id=next(self.ids), verdict=verdict, body=body, by=by, time=self.now(), commit=pull.versions[-1][1]
+            )
+        )
+        for path, line, text in lines:
+            self.comment(number, text, by, True, path, line)
+        return review.id
+
+    def dismiss(self, number, review):
+        next(one for one in self.requests[number].reviews if one.id == review).verdict = None
+
+    def status(self, commit, name, state):
+        self.statuses.append(Record(id=next(self.ids), commit=commit, name=name, state=state))
+
+    def now(self):
+        return (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=next(self.ids))).isoformat()
+
+    def user_id(self, name):
+        return self.users.setdefault(name, len(self.users) + 1)
+
+    def add(self, table, **fields):
+        number = self.next_number(table)
+        table[number] = Record(number=number, state="open", notes=[], **fields)
+        return table[number]
+
+    def item(self, number, on_pull):
+        return found((self.requests if on_pull else self.issues).get(int(number)))
+
+    def open(self, branch, base, title, body, by, is_fork=False, **more):
+        if not is_fork and (
+            branch not in self.branches
+            or any((p.branch, p.state, p.is_fork) == (branch, "open", False) for p in self.pulls())
+        ):
+            raise Refusal(422, "Validation Failed")
+        fields = {"labels": [], "milestone": None, "assignees": (), "reviews": [], "looks": 0, "draft": False} | more
+        versions = [(self.now(), "f" * 40 if is_fork else self.branches[branch])]
+        return self.add(
+            self.requests,
+            branch=branch,
+            base=base,
+            title=title,
+            body=body,
+            by=by,
+            is_fork=is_fork,
+            versions=versions,
+            **fields,
+        )
+
+    def mergeable(self, pull):
+        """Like the real ones, this does not know at first."""
+        pull.looks += 1
+        base = self.files[pull.base]
+        return (
+            None
+            if pull.looks < 4
+            else all(base.get(path, text) == text for path, text in self.files.get(pull.branch, {}).items())
+        )
+
+    def merge(self, number, commit):
+        pull = self.item(number, True)
+        if commit != pull.versions[-1][1]:
+            raise Refusal(409, "Head branch was modified")
+        if pull.state != "open" or not self.mergeable(pull):
+            raise Refusal(405, "Not mergeable")
+        pull.state = "merged"
+        self.files[pull.base] |= self.files[pull.branch]
+        return pull
+
+    def respond(self, method, target, headers, content):
+        with self.lock:
+            try:
+                status, more, answer = self._answer(method, urlsplit(target), headers, json.loads(content or "null"))
+            except Exception:
+                self.faults.append(f"{method} {target}\n{traceback.format_exc(limit=-3)[:3000]}")
+                status, more, answer = 400, {}, {"message": "the mock found a fault"}
+            return status, more, json.dumps(answer).encode()
+
+    def _answer(self, method, url, headers, body):
+        if not (user := self.user_of(headers["Authorization"].removeprefix("Bearer "), url.path)):
+            return 401, {}, {"message": "Bad credentials"}
+        handler, template, status, arguments = self._route(method, url.path)
+        query, more = dict(parse_qsl(url.query)), {}
+        try:
+            answer = handler(Record(user=user, query=query, body=body, path=url.path), *arguments)
+        except Refusal as refusal:
+            status, answer = refusal.args[0], {"message": refusal.args[1]}
+        key = next((key for key in ("check_runs", "statuses") if isinstance(answer, dict) and key in answer), None)
+        if method == "GET" and isinstance(items := answer[key] if key else answer, list):
+            page = int(query.get("page", 1))
+            shown = items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+            answer = answer | {key: shown} if key else shown
+            if len(items) > page * PAGE_SIZE:
+                more["Link"] = f'<{self.url}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+        return (
+            status,
+            more,
+            self.description.checked(method, template, query, body, status, answer) if self.description else answer,
+        )
+
+    def _route(self, method, path):
+        for name, function in vars(type(self)).items():
+            for verb, template, status in getattr(function, "routes", ()):
+                pattern = self.prefix(template) + template.replace("{}", "([^/]+)").replace("{*}", "(.+)")
+                if verb == method and (match := re.fullmatch(pattern, path)):
+                    arguments = [*map(unquote, match.groups())]
+                    return (
+                        getattr(self, name),
+                        template.replace("{*}", "{}"),
+                        status,
+                        self.without_repository(template, arguments),
+                    )
+        raise LookupError("no such route")
