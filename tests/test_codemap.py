@@ -118,6 +118,16 @@ def test_in_broken_code_each_name_is_where_it_is_said_to_be(path, at, length, no
         assert text.split("\n")[one.line - 1][one.column - 1 :].startswith(one.name)
 
 
+def test_a_file_that_would_stall_the_parser_is_left_out():
+    assert parsing.parse("a.go", b"/*\n" * 60_000) is None
+
+
+def test_nesting_is_followed_only_so_far():
+    facts = parsing.parse("a.rs", b"mod a {\nuse crate::b;\n" * 3000 + b"}\n" * 3000)
+    assert len(facts.definitions) == parsing.MAX_NESTING
+    assert 10 < len(facts.imports) < 100
+
+
 @pytest.mark.parametrize("is_repository", [True, False])
 def test_only_the_projects_own_code_is_read(repo, tmp_path, is_repository):
     code = "def visible(): ...\n"

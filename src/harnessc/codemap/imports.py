@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+MAX_DEPTH = 100
 MAX_USE_DEPTH = 16
 
 _RUST_PATH = re.compile(rb"(?<![\w:])[a-z_]\w*+(?:::\w++)+")
@@ -42,13 +43,25 @@ def read(package: str, root: "Node", source: bytes, code: bytes) -> tuple[list[s
     return sorted(set(found) - {""}), sorted(set(namespaces))
 
 
-def _at_keywords(root: "Node", source: bytes, *keywords: bytes) -> Iterator["Node"]:
-    """The node that each keyword is a part of."""
+def _at_keywords(root: "Node", source: bytes, *keywords: bytes) -> Iterator[tuple["Node", list["Node"]]]:
+    """The node that each keyword is a part of, and those above it. Asking a node for its parent starts at the root."""
     for keyword in keywords:
+        way = [root]
         for match in re.finditer(keyword + rb"\b", source):
-            leaf = root.descendant_for_byte_range(*match.span())
-            if leaf and leaf.byte_range == match.span() and (node := leaf.parent):
-                yield node
+            while len(way) > 1 and way[-1].end_byte <= match.start():
+                way.pop()
+            while len(way) < MAX_DEPTH and (child := _child_at(way[-1], match.start())):
+                way.append(child)
+            if len(way) > 2 and way[-1].byte_range == match.span():
+                # A keyword can be a node with one token in it, as the `import` of `import()` is.
+                end = -3 if len(way) > 3 and way[-2].byte_range == match.span() else -2
+                yield way[end], way[:end]
+
+
+def _child_at(node: "Node", offset: int) -> "Node | None":
+    cursor = node.walk()
+    child = None if cursor.goto_first_child_for_byte(offset) is None else cursor.node
+    return child if child and child.start_byte <= offset else None
 
 
 def _squeezed(node: "Node | None") -> str:
@@ -57,15 +70,15 @@ def _squeezed(node: "Node | None") -> str:
 
 def _python(root: "Node", source: bytes) -> Iterator[str]:
     """`MODULE`, or `MODULE:NAME` for a name that may itself be a module."""
-    for node in _at_keywords(root, source, b"import", b"import_module"):
+    for node, above in _at_keywords(root, source, b"import", b"import_module"):
         names = [_squeezed(name.child_by_field_name("name") or name) for name in node.children_by_field_name("name")]
         if node.type == "import_statement":
             yield from names
         elif node.type == "import_from_statement":
             module = _squeezed(node.child_by_field_name("module_name"))
             yield from [f"{module}:{name}" for name in names] or [module]
-        elif call := node.parent if node.type == "attribute" else node:
-            yield _first_string(call)
+        else:
+            yield _first_string(above[-1] if node.type == "attribute" else node)
 
 
 def _first_string(call: "Node") -> str:
@@ -77,11 +90,9 @@ def _first_string(call: "Node") -> str:
 
 
 def _script(root: "Node", source: bytes) -> Iterator[str]:
-    for node in _at_keywords(root, source, b"import", b"from", b"require"):
+    for node, _ in _at_keywords(root, source, b"import", b"from", b"require"):
         if node.type in ("import_statement", "export_statement", "import_require_clause"):
             yield field(node, "source")[1:-1]
-        elif node.type == "import" and node.parent:
-            yield _first_string(node.parent)
         elif node.type == "call_expression" and field(node, "function") in ("require", "import"):
             yield _first_string(node)
 
@@ -101,37 +112,33 @@ def _java(root: "Node") -> Iterator[str]:
 
 def _csharp(root: "Node", source: bytes) -> Iterator[str]:
     """In Java's form, with `global ` before what holds for a whole project."""
-    for node in _at_keywords(root, source, b"using"):
+    for node, _ in _at_keywords(root, source, b"using"):
         if node.type == "using_directive" and node.named_children:
             marks = {child.type for child in node.children}
             name = _squeezed(node.named_children[-1]).removeprefix("global::").partition("<")[0]
             yield "global " * ("global" in marks) + name + ".*" * marks.isdisjoint(("static", "="))
 
 
-def _enclosing(node: "Node", kind: str) -> list[str]:
-    names, above = [], node.parent
-    while above:
-        names += [field(above, "name")] * (above.type == kind)
-        above = above.parent
-    return names[::-1]
+def _enclosing(above: list["Node"], kind: str) -> list[str]:
+    return [field(node, "name") for node in above if node.type == kind]
 
 
 def _namespaces(root: "Node", source: bytes) -> Iterator[str]:
-    for node in _at_keywords(root, source, b"namespace", b"package"):
+    for node, above in _at_keywords(root, source, b"namespace", b"package"):
         if node.type == "package_declaration":
             yield from (_squeezed(part) for part in node.named_children if part.type.endswith("identifier"))
         elif node.type.endswith("namespace_declaration"):
-            yield ".".join([*_enclosing(node, "namespace_declaration"), field(node, "name")])
+            yield ".".join([*_enclosing(above, "namespace_declaration"), field(node, "name")])
 
 
 def _rust(root: "Node", source: bytes) -> Iterator[str]:
     """`KIND|INLINE MODULES|WHAT`, where the kind is `use`, `mod`, or `path` for a module whose file is named."""
-    for node in _at_keywords(root, source, b"use", b"mod"):
+    for node, above in _at_keywords(root, source, b"use", b"mod"):
         if node.type == "use_declaration":
-            within = "/".join(_enclosing(node, "mod_item"))
+            within = "/".join(_enclosing(above, "mod_item"))
             yield from (f"use|{within}|{path}" for path in _used(node.child_by_field_name("argument"), "", 0))
         elif node.type == "mod_item" and not node.child_by_field_name("body"):
-            within, before = "/".join(_enclosing(node, "mod_item")), node.prev_named_sibling
+            within, before = "/".join(_enclosing(above, "mod_item")), node.prev_named_sibling
             while before and before.type == "attribute_item" and not _PATH_ATTRIBUTE.match(text(before)):
                 before = before.prev_named_sibling
             named = _PATH_ATTRIBUTE.match(text(before)) if before and before.type == "attribute_item" else None

@@ -1,5 +1,6 @@
 """Turn one file into its facts. Only declarations are walked: bodies, which are most of a tree, are never visited."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -10,11 +11,13 @@ from harnessc_base.extras import needing
 from harnessc_base.secrets import redact
 
 with needing("server"):
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node, Parser, Tree
 
 MAX_SIGNATURE = 160
 MAX_NAME = 120
 MAX_NESTING = 24
+CHUNK_BYTES = 4096
+MAX_PASSES = 100
 
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function", "class"})
 _DECORATIONS = frozenset({"attribute_list", "decorator", "comment", "annotation", "marker_annotation"})
@@ -26,12 +29,13 @@ _SECRET_DEFAULT = re.compile(
 
 
 def parse(path: str, source: bytes) -> Facts | None:
-    """The facts of UTF-8 `source`, or None if the file is generated, or is a list of secrets."""
+    """The facts of UTF-8 `source`, or None if the file is generated, a list of secrets, or too broken."""
     name = grammar_of(path)
     if name is None or is_generated(source):
         return None
     grammar = grammars.GRAMMARS[name]
-    tree = Parser(grammars.load(name)).parse(source)
+    if (tree := _tree_of(name, source)) is None:
+        return None
     reader = _Reader(grammar, source)
     reader.walk(tree.root_node, -1, 0)
     if is_named_secret(path) and not reader.has_code:
@@ -46,6 +50,20 @@ def parse(path: str, source: bytes) -> Facts | None:
         redact(b" ".join(sorted(words)).decode(errors="replace")),
         bool(grammar.test_mark.search(code)),
     )
+
+
+def _tree_of(grammar: str, source: bytes) -> Tree | None:
+    """The parser reads to the end for each comment that is never closed. Feeding it by chunks lets that be bounded."""
+    left: float = MAX_PASSES * (len(source) // CHUNK_BYTES + 10)
+
+    def chunk(offset: int, _: object) -> bytes:
+        nonlocal left
+        left -= 1
+        return source[offset : offset + CHUNK_BYTES] if left > 0 else b""
+
+    tree = Parser(grammars.load(grammar)).parse(chunk)
+    is_whole, left = left > 0, math.inf  # The nodes read their text through `chunk` too.
+    return tree if is_whole else None
 
 
 def _cleaned(definitions: list[Definition]) -> list[Definition]:

@@ -140,7 +140,13 @@ class Session:
         }
         found = self.connection.request(f"textDocument/{method}", params | more, deadline) or []
         found = [found] if isinstance(found, dict) else found
-        return sorted({self._place(path, one["range"]["start"]) for one in found if (path := self._path(one["uri"]))})
+        places = (self._place(path, one["range"]["start"]) for one in found if (path := self._path(one["uri"])))
+        return sorted(set(map(self._without_bom, places)))
+
+    def _without_bom(self, place: Place) -> Place:
+        """Some servers count a closed file's BOM, which puts the place one past the start of its name."""
+        is_late = place.line == 1 and self._line(place.path, 0)[: place.column - 1][-1:].isidentifier()
+        return place._replace(column=place.column - is_late)
 
     def _pull(self, path: str, deadline: float) -> Any:
         params = {"textDocument": {"uri": self._uri(path)}}
