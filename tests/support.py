@@ -109,6 +109,26 @@ class Repo:
         with contextlib.chdir(self / inside):
             return Ran(*run([*map(str, arguments)]))
 
+    def at_terminal(self, *arguments, typed="yes"):
+        """As a person would run it: on a real terminal, typing an answer."""
+        import pty
+
+        ours, theirs = pty.openpty()
+        os.write(ours, typed.encode() + b"\n")
+        done = subprocess.run(
+            [*HARNESSC, *arguments], cwd=self.root, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, text=True
+        )
+        os.close(theirs)
+        shown = os.read(ours, 2**16).decode()
+        os.close(ours)
+        return Ran(done.returncode, done.stdout, shown)
+
+    def failed(self, *arguments):
+        """The command is refused. Its message is returned."""
+        ran = self.run(*arguments)
+        assert ran.status == 1, ran.text
+        return ran.text
+
     def ok(self, *arguments):
         ran = self.run(*arguments, "--format", "json")
         assert ran.status == 0, ran.text
@@ -122,7 +142,8 @@ class Repo:
         return ran
 
     def process(self, *arguments):
-        done = subprocess.run([*HARNESSC, *arguments], cwd=self.root, capture_output=True, text=True)
+        command = [*HARNESSC, *map(str, arguments)]
+        done = subprocess.run(command, cwd=self.root, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         return Ran(done.returncode, done.stdout, done.stderr)
 
     def git(self, *arguments, check=True):

@@ -1,7 +1,7 @@
 """What may be run, and with which rights."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 
@@ -9,7 +9,8 @@ from typing import Any
 class AllowedCommand:
     """`args` is any pydantic type for the tuple of arguments; by default there may be none.
 
-    `cwd` and `writes` start from the gate's folder. `env` names the variables that are passed on.
+    `cwd` and `writes` start from the gate's folder. `env` names the variables that are passed on, and
+    `values` sets others.
     `timeout` is in seconds, and `max_output` in bytes for each stream. With `approval`, each call needs a person's.
     """
 
@@ -19,6 +20,7 @@ class AllowedCommand:
     _: KW_ONLY
     cwd: str = "."
     env: Sequence[str] = ()
+    values: Mapping[str, str] = field(default_factory=dict)
     writes: Sequence[str] = (".",)
     network: bool = False
     timeout: float = 600

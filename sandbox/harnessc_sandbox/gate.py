@@ -217,7 +217,7 @@ class _Call:
         with tempfile.TemporaryDirectory(prefix="harnessc-", ignore_cleanup_errors=True) as scratch:
             os.mkdir(temporary := os.path.join(os.path.realpath(scratch), "tmp"))
             env = {key: os.environ[key] for key in _ALWAYS_PASSED if key in os.environ} | {"PATH": system_path()}
-            env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), temporary) | self.variables
+            env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), temporary) | {**entry.values} | self.variables
             try:
                 rights = Rights([], [], [], True) if backend == "none" else self._rights(entry, temporary)
                 confined, started = confine(backend, command, rights, scratch), time.monotonic()

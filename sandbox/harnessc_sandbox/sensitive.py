@@ -11,9 +11,9 @@ HOME_SECRETS = (
     *(".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/keyrings"),
 )
 # Whoever changes these decides what runs later, outside any confinement.
-PROTECTED = (".harnessc", ".git/hooks", ".git/config", ".agents/harnessc")
+PROTECTED = (".harnessc", ".git/hooks", ".git/config", ".git/harnessc", ".agents/harnessc")
 _SECRET_NAME = r"\.env(?:\.(?!(?:.*\.)?(?:example|sample|template|dist)$).+)?|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-]\w+)?"
-_NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", "target"})
+_NOT_SEARCHED = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__", "target", ".worktrees"})
 
 
 def is_secret_name(name: str) -> bool:

@@ -5,12 +5,15 @@ __version__ = "0.1.0"
 # Importing `typing` would double the time of a run in which nothing changed.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from harnessc.built_in import curated as curated
     from harnessc.diagnostics import ConflictError as ConflictError
     from harnessc.diagnostics import Diagnostic as Diagnostic
     from harnessc.diagnostics import EmitSecurityError as EmitSecurityError
     from harnessc.diagnostics import HarnesscError as HarnesscError
     from harnessc.diagnostics import SourceError as SourceError
     from harnessc.diagnostics import StrictError as StrictError
+    from harnessc.edition import Edition as Edition
+    from harnessc.edition import create_edition as create_edition
     from harnessc.emitting.operations import CheckResult as CheckResult
     from harnessc.emitting.operations import EmitResult as EmitResult
     from harnessc.emitting.operations import check as check
@@ -25,6 +28,17 @@ if TYPE_CHECKING:
     from harnessc.inspecting.explain import explain as explain
     from harnessc.inspecting.lint import lint as lint
     from harnessc.inspecting.report import report as report
+    from harnessc.lifecycle.budgets import Usage as Usage
+    from harnessc.lifecycle.chain import anchor_chain as anchor_chain
+    from harnessc.lifecycle.chain import canonicalize as canonicalize
+    from harnessc.lifecycle.chain import chain_entry as chain_entry
+    from harnessc.lifecycle.chain import verify_chain as verify_chain
+    from harnessc.lifecycle.deciding import Person as Person
+    from harnessc.lifecycle.engine import Lifecycle as Lifecycle
+    from harnessc.lifecycle.moving import Deny as Deny
+    from harnessc.lifecycle.moving import Move as Move
+    from harnessc.lifecycle.stores import MemoryStore as MemoryStore
+    from harnessc.lifecycle.stores import Store as Store
     from harnessc.model import Agent as Agent
     from harnessc.model import Command as Command
     from harnessc.model import Hook as Hook
@@ -53,6 +67,8 @@ if TYPE_CHECKING:
     from harnessc.verifying.session import run_scripted as run_scripted
     from harnessc.verifying.session import tool_call as tool_call
     from harnessc.watching import watch as watch
+    from harnessc.workflows import Gate as Gate
+    from harnessc.workflows import Workflow as Workflow
     from harnessc_sandbox.approvals import Approvals as Approvals
     from harnessc_sandbox.commands import AllowedCommand as AllowedCommand
     from harnessc_sandbox.gate import ExecGate as ExecGate
@@ -61,6 +77,15 @@ if TYPE_CHECKING:
     from harnessc_sandbox.gate import ExecResult as ExecResult
 
 _EXPORTS = {
+    "edition": "Edition create_edition",
+    "lifecycle.chain": "anchor_chain canonicalize chain_entry verify_chain",
+    "lifecycle.engine": "Lifecycle",
+    "lifecycle.moving": "Deny Move",
+    "lifecycle.deciding": "Person",
+    "lifecycle.budgets": "Usage",
+    "lifecycle.stores": "MemoryStore Store",
+    "workflows": "Gate Workflow",
+    "built_in": "curated",
     "git_hooks": "set_git_hooks",
     "guarding.explaining": "explain_policy",
     "executing": "exec_gate",

@@ -1,5 +1,6 @@
 """The forms in which people type a value, brought to the one that the model holds."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -79,6 +80,23 @@ def as_servers(value: Any) -> Any:
     if isinstance(value, dict):
         return [{"name": name, **entry} if isinstance(entry, dict) else entry for name, entry in value.items()]
     return value
+
+
+def as_public_keys(value: Any) -> Any:
+    """Lines of a .pub file or of allowed_signers, or keys by their holders' names, as `TYPE KEY NAME`."""
+    pairs = (
+        value.items()
+        if isinstance(value, dict)
+        else [("", one) for one in as_one_or_many([value] if isinstance(value, str) else value)]
+    )
+    keys = []
+    for name, line in pairs:
+        found = re.search(r"(?:^|\s)((?:ssh|ecdsa|sk)-\S+)\s+(AAAA[\w+/=]{40,})", str(line))
+        if not found:
+            raise ValueError("each approver is an SSH public key, as the line in a .pub file")
+        holder = name or str(line)[: found.start()] or str(line)[found.end() :]
+        keys.append(" ".join([found[1], found[2], *holder.split()]))
+    return keys
 
 
 def as_one_or_many(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import asdict
 from itertools import takewhile
 from typing import Annotated
@@ -15,8 +16,6 @@ from harnessc.guarding import rules
 from harnessc.locations import SOURCE, STATE
 from harnessc.model import Argument, ExecEntry, Policy, Project
 from harnessc.parts import Settings
-from harnessc.source.layer import Layer
-from harnessc.source.nested import member_folders
 from harnessc.tree import LITTER, Tree, outermost
 from harnessc_sandbox.commands import AllowedCommand
 from harnessc_sandbox.gate import ExecGate, ExecRecord
@@ -26,12 +25,9 @@ from harnessc_sandbox.shell.effects import Effect
 RECORDS = f"{STATE}/exec.jsonl"
 
 
-def exec_gate(project: Project) -> ExecGate:
+def exec_gate(project: Project, worktree: str = "") -> ExecGate:
     """Its commands cannot change any harness's hooks or servers. Its records are added to `.state/exec.jsonl`."""
-    policy, root = project.policy or Policy(), project.origin.root or "."
-    places = (place for target in registry.everything() for place in target.own if isinstance(place, Settings))
-    settings = {place.label.partition("/*")[0] for place in places}
-    settings |= {f"{folder}/{SOURCE}" for folder in member_folders(Layer(Tree(root)))} if project.nested else set()
+    root = project.origin.root or "."
 
     def keep(record: ExecRecord) -> None:
         Writer(Tree(root)).ignore_state()
@@ -39,16 +35,21 @@ def exec_gate(project: Project) -> ExecGate:
         with open(os.open(os.path.join(root, RECORDS), flags, 0o600), "wb", buffering=0) as file:
             file.write(json.dumps(asdict(record)).encode() + b"\n")
 
-    commands = (_allowed(name, entry) for name, entry in policy.exec.items())
-    hidden, locked = _denied_paths(policy, root)
-    on_record = keep if project.origin.root else None
+    gate = gate_in(worktree or root, project, (allowed(*pair) for pair in (project.policy or Policy()).exec.items()))
+    gate.on_record = keep if project.origin.root else None
+    return gate
+
+
+def gate_in(folder: str, project: Project, commands: Iterable[AllowedCommand]) -> ExecGate:
+    """A gate for `commands` that holds the project's policy in `folder`, such as one of its worktrees."""
+    policy = project.policy or Policy()
+    places = (place for target in registry.everything() for place in target.own if isinstance(place, Settings))
+    settings = {place.label.partition("/*")[0] for place in places} | {f"{one}/{SOURCE}" for one in project.members}
+    if os.path.isfile(os.path.join(folder, ".git")):  # It says which config git reads.
+        settings.add(".git")
+    hidden, locked = _denied_paths(policy, folder)
     return ExecGate(
-        commands,
-        root,
-        confinement=policy.confinement,
-        protected=sorted(settings | locked),
-        hidden=sorted(hidden),
-        on_record=on_record,
+        commands, folder, confinement=policy.confinement, protected=sorted(settings | locked), hidden=sorted(hidden)
     )
 
 
@@ -68,7 +69,7 @@ def _denied_paths(policy: Policy, root: str) -> tuple[set[str], set[str]]:
     return denied["read"], denied["write"]
 
 
-def _allowed(name: str, entry: ExecEntry) -> AllowedCommand:
+def allowed(name: str, entry: ExecEntry) -> AllowedCommand:
     settings = entry.model_dump(exclude={"command", "args"})
     return AllowedCommand(
         name, entry.command, Annotated[tuple[str, ...], AfterValidator(_Words(entry.args))], **settings

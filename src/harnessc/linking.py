@@ -10,7 +10,20 @@ from itertools import combinations
 from harnessc import registry
 from harnessc.diagnostics import CODES, Diagnostic, did_you_mean
 from harnessc.memo import Memo, recall
-from harnessc.model import EVENTS, TOOL_EVENTS, TOOLS, Agent, Artifact, Document, Hook, Permission, Project, Rule, Skill
+from harnessc.model import (
+    EVENTS,
+    OWN_SERVER,
+    TOOL_EVENTS,
+    TOOLS,
+    Agent,
+    Artifact,
+    Document,
+    Hook,
+    Permission,
+    Project,
+    Rule,
+    Skill,
+)
 from harnessc.parts import Hooks
 from harnessc.tree import is_off_limits
 
@@ -29,7 +42,7 @@ def folded(path: str) -> str:
     return path.lower() if path.isascii() else unicodedata.normalize("NFC", path).casefold()
 
 
-def references(artifact: Artifact) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+def references(artifact: Artifact) -> Iterator[tuple[str, str, tuple[str | int, ...]]]:
     """The kind and name of each artifact that this one needs, and where it says so."""
     for mention in artifact.mentions if isinstance(artifact, Document) else ():
         kind, _, name = mention.partition(":")
@@ -40,6 +53,9 @@ def references(artifact: Artifact) -> Iterator[tuple[str, str, tuple[str, ...]]]
     if isinstance(artifact, Agent | Hook):
         mcp_tools = [tool for tool in artifact.tools or () if tool.startswith("mcp:")]
         yield from (("mcp", tool[4:].partition("/")[0], ("tools", tool)) for tool in mcp_tools)
+    for at, phase in enumerate(getattr(artifact, "phases", ())):
+        for key in ("skills", "agents"):
+            yield from ((key[:-1], name, ("phases", at, key)) for name in getattr(phase, key))
     if isinstance(artifact, Permission) and artifact.mcp.partition("/")[0] not in ("", "*"):
         yield "mcp", artifact.mcp.partition("/")[0], ("mcp",)
 
@@ -61,7 +77,7 @@ def defined_names(artifacts: Iterable[Artifact]) -> dict[str, dict[str, str]]:
 
 def link(project: Project, unreadable: Iterable[str] = (), memo: Memo | None = None) -> list[Diagnostic]:
     """Every error in `project`. `unreadable` artifacts failed to load, so references to them are no ghosts."""
-    artifacts = project.artifacts()
+    artifacts = project.everything()
     problems = [
         Diagnostic(
             "unknown-target", registry.unknown_message(name), project.origin.path, project.origin.line(key, name)
@@ -73,7 +89,9 @@ def link(project: Project, unreadable: Iterable[str] = (), memo: Memo | None = N
     for artifact in artifacts:
         problems += recall(memo, ("link", id(artifact)), artifact, partial(own_problems, artifact))
     problems += _waivers(project)
-    problems += _ghosts(artifacts, {*project.external, *unreadable})
+    for workflow in project.workflows:
+        problems += workflow.problems([*(project.policy.exec if project.policy else ())], [*project.repositories])
+    problems += _ghosts(artifacts, {*project.external, *unreadable, *[f"mcp:{OWN_SERVER}"] * project.server})
     return problems + list(_duplicates(artifacts)) + list(cycles(project.agents))
 
 

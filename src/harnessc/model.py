@@ -19,6 +19,7 @@ from harnessc.coercions import (
     as_folder,
     as_globs,
     as_one_or_many,
+    as_public_keys,
     as_servers,
     as_word,
 )
@@ -40,6 +41,7 @@ EVENTS = (
 )
 ACTIONS: tuple[Action, ...] = ("deny", "ask", "allow")
 SUBJECTS = ("shell", "read", "write", "web", "mcp")
+OWN_SERVER = "harnessc"
 ROOT_VARIABLE = "HARNESS_PROJECT_DIR"
 PACK_VARIABLE = "HARNESS_PACK_DIR"
 # Fields that the loader fills in, and a source file cannot set.
@@ -71,7 +73,9 @@ class Origin:
         return self.locate(slot) if self.locate else None
 
 
-class _Model(BaseModel):
+class Record(BaseModel):
+    """What every model has in common: it is frozen, and an unknown key is an error."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -82,7 +86,7 @@ class _Model(BaseModel):
     )
 
 
-class Artifact(_Model):
+class Artifact(Record):
     """Artifacts of one name are variants: one may leave out `targets`, and serves those that the others do not."""
 
     kind: ClassVar[str]
@@ -158,7 +162,7 @@ class Rule(Document):
         return "glob" if self.dir and self.activation == "always" else self.activation
 
 
-class Resource(_Model):
+class Resource(Record):
     """A file that travels with a skill. Text or bytes alone make one too."""
 
     data: bytes = Field(repr=False)
@@ -306,7 +310,7 @@ class Permission(Artifact):
 Permissions = Annotated[list[Permission], BeforeValidator(as_one_or_many)]
 
 
-class Argument(_Model):
+class Argument(Record):
     """Any word that the regex `match` fits whole. With `repeat`, any number of them, at the end."""
 
     match: str
@@ -321,16 +325,21 @@ class Argument(_Model):
         return self
 
 
-class ExecEntry(_Model):
-    """A command that the exec gate may run. `env` names the variables that it gets, and `timeout` is in seconds."""
+class Launching(Record):
+    """The rights of a confined command. `env` names the variables that it gets, and `timeout` is in seconds."""
 
-    command: str = Field(min_length=1)
-    args: Annotated[list[str | Argument], BeforeValidator(as_arguments)] = Field(default_factory=list)
     cwd: str = "."
     env: Names = Field(default_factory=list)
     writes: Names = Field(default_factory=lambda: ["."])
     network: bool = False
     timeout: float = Field(default=600, gt=0, le=86400)
+
+
+class ExecEntry(Launching):
+    """A command that the exec gate may run."""
+
+    command: str = Field(min_length=1)
+    args: Annotated[list[str | Argument], BeforeValidator(as_arguments)] = Field(default_factory=list)
     max_output: int = Field(default=2**20, gt=0, le=2**28)
     approval: bool = False
 
@@ -341,7 +350,7 @@ class ExecEntry(_Model):
         return self
 
 
-class Policy(_Model):
+class Policy(Record):
     """What agents may do. Deny beats ask, and ask beats allow."""
 
     autonomy: Annotated[Literal["plan", "supervised", "standard", "autonomous"], BeforeValidator(as_word)] | None = None
@@ -357,7 +366,7 @@ class Policy(_Model):
             yield from (rule.model_copy(update={"action": action}) for rule in getattr(self, action))
 
 
-class PackEntry(_Model):
+class PackEntry(Record):
     """Where a pack comes from, and what is taken of it. `version` is a range of tags; `path` is a subfolder."""
 
     source: str
@@ -374,7 +383,7 @@ class PackEntry(_Model):
         return {"source": data} if isinstance(data, str) else data
 
 
-class Config(_Model):
+class Config(Record):
     """The keys of `config.yaml`. `name`, `description`, `author` and `release` describe a pack or a bundle."""
 
     version: int = SOURCE_VERSION
@@ -393,14 +402,26 @@ class Config(_Model):
     approved: dict[str, str] = Field(default_factory=dict)
     nested: Names = Field(default_factory=list)
     gitignore: bool = False
+    server: bool = False
+    workflow: Text = ""
+    gates: Names = Field(default_factory=list)
+    approvers: Annotated[list[str], BeforeValidator(as_public_keys)] = Field(default_factory=list)
+    plans: Annotated[str, BeforeValidator(as_folder)] = ""
+    base: Text = ""
+    repositories: dict[str, str] = Field(default_factory=dict)
+    language_servers: dict[str, str] = Field(default_factory=dict)
+    # The parts that use these check them.
+    forge: dict[str, Any] | None = None
+    team: dict[str, Any] = Field(default_factory=dict)
+    fleet: dict[str, Any] = Field(default_factory=dict)
     origin: Any = Field(default=Origin(), exclude=True, repr=False)
 
 
 class Project(Config):
     """A whole source, with the artifacts of its packs and nested sources among its own.
 
-    `notices` are the warnings that loading it gave, `installed` its packs, and `personal` the project
-    that one person keeps beside it.
+    `notices` are the warnings that loading it gave, `installed` its packs, `members` the folders of its nested
+    sources, and `personal` the project that one person keeps beside it.
     """
 
     rules: list[Rule] = Field(default_factory=list)
@@ -410,9 +431,11 @@ class Project(Config):
     hooks: list[Hook] = Field(default_factory=list)
     mcp: Annotated[list[McpServer], BeforeValidator(as_servers)] = Field(default_factory=list)
     policy: Policy | None = None
+    workflows: list[Any] = Field(default_factory=list)  # Of `Workflow`, which most runs need not import.
     notices: list[Any] = Field(default_factory=list, exclude=True, repr=False)
     installed: list[Any] = Field(default_factory=list, exclude=True, repr=False)
     personal: Any = Field(default=None, exclude=True, repr=False)
+    members: list[str] = Field(default_factory=list, exclude=True, repr=False)
     folder_autonomy: dict[str, str] = Field(default_factory=dict, exclude=True, repr=False)
 
     @property
@@ -431,17 +454,21 @@ class Project(Config):
 
     def holding(self, artifacts: Iterable[Artifact]) -> Self:
         """The same settings with these artifacts in place of its own."""
-        groups: dict[str, list[Any]] = {key: [] for key in (*MODELS, *ACTIONS)}
+        groups: dict[str, list[Any]] = {key: [] for key in (*KINDS, *ACTIONS)}
         for artifact in artifacts:
             groups[artifact.action if isinstance(artifact, Permission) else artifact.kind].append(artifact)
         policy, rules = self.policy, {str(action): groups[action] for action in ACTIONS}
         if policy or any(rules.values()):
             policy = (policy or Policy.model_construct(guard=False)).model_copy(update=rules)
         lists = {f"{kind}s": groups[kind] for kind in ("rule", "skill", "agent", "command", "hook")}
-        return self.model_copy(update=lists | {"mcp": groups["mcp"], "policy": policy})
+        lists |= {"mcp": groups["mcp"], "workflows": groups["workflow"] or self.workflows}
+        return self.model_copy(update=lists | {"policy": policy})
+
+    def everything(self) -> list[Artifact]:
+        return [*self.artifacts(), *self.workflows]
 
     def artifacts(self) -> list[Artifact]:
-        """Everything, in an order that does not depend on how documents were found."""
+        """All that is compiled, in an order that does not depend on how documents were found."""
         kinds = (self.skills, self.commands, self.rules, self.agents)
         documents = [document for kind in kinds for document in sorted(kind, key=_by_name)]
         return [*documents, *self.hooks, *self.mcp, *(self.policy.permissions() if self.policy else ())]
@@ -454,3 +481,4 @@ def _by_name(document: Document) -> tuple[str, list[str]]:
 MODELS: dict[str, type[Artifact]] = {
     model.kind: model for model in (Rule, Skill, Agent, Command, Hook, McpServer, Permission)
 }
+KINDS = (*MODELS, "workflow")

@@ -22,6 +22,7 @@ from harnessc.model import (
 )
 from harnessc.source.validation import source_keys
 from harnessc.syntax import Data
+from harnessc.workflows import Budgets, Gate, Phase, Size, Transition, Workflow
 
 _MODELS: dict[str, type[BaseModel]] = {
     "config": Config,
@@ -32,7 +33,9 @@ _MODELS: dict[str, type[BaseModel]] = {
     "hooks": Hook,
     "mcp": McpServer,
     "policy": Policy,
+    "workflow": Workflow,
 }
+_INNER = (PackEntry, Permission, ExecEntry, Budgets, Gate, Phase, Size, Transition)
 NAMES = tuple(_MODELS)
 _TEXT = {"type": "string"}
 
@@ -43,7 +46,7 @@ def schema(name: str) -> Data:
     definitions = described.pop("$defs", {})
     definitions.pop("Resource", None)
     _as_written(described, _MODELS[name])
-    for inner in (inner for inner in (PackEntry, Permission, ExecEntry) if inner.__name__ in definitions):
+    for inner in (inner for inner in _INNER if inner.__name__ in definitions):
         _as_written(definitions[inner.__name__], inner)
     body = described
     if name in ("hooks", "mcp"):
@@ -59,7 +62,7 @@ def _as_written(described: Data, model: type[BaseModel]) -> None:
     properties = {key: _loosened(key, value) for key, value in described["properties"].items() if key in keys}
     described["properties"] = {key.replace("-", "_"): value for key, value in properties.items()} | properties
     described["required"] = [key for key in described.get("required", ()) if key != "name"]
-    described["type"] = ["object", "string"] if model is PackEntry else "object"
+    described["type"] = ["object", "string"] if model in (PackEntry, Phase) else "object"
 
 
 def _loosened(key: str, value: Data) -> Data:
@@ -81,4 +84,4 @@ def _loosened(key: str, value: Data) -> Data:
     elif key == "args":
         item = {"anyOf": [item, {"type": "number"}]}
     forms = [{"type": "array", "items": item}, item if "$ref" in item else _TEXT]
-    return {"anyOf": forms + [{"type": "object"}] * (key == "external")}
+    return {"anyOf": forms + [{"type": "object"}] * (key in ("external", "approvers", "phases"))}

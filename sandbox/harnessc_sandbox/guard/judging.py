@@ -71,7 +71,11 @@ class Judge:
             is_own = any(is_within(path, one) or (effect.deep and _holds(path, one)) for path in paths for one in own)
             if is_own or any(self._on_path(rule, effect, paths) for rule in self.protected):
                 return "only a person may change the policy, the config, workflows, hook settings and ledgers"
-        return "only a person may loosen the policy" if effect.kind == "shell" and levels.loosens(effect.words) else ""
+        return (
+            "only a person may loosen the policy or pass a gate"
+            if effect.kind == "shell" and levels.loosens(effect.words)
+            else ""
+        )
 
     def _by_layer(self, layer: Data, effect: Effect, paths: list[str]) -> tuple[str, str]:
         level, found = layer["autonomy"], []

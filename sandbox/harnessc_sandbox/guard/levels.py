@@ -13,10 +13,12 @@ chmod -R|chown -R|rsync --delete|crontab -r|shutdown|reboot|poweroff|dropdb|dock
 docker volume prune|docker compose down -v|docker push|kubectl delete|helm uninstall|terraform destroy|terraform apply
 npm publish|pnpm publish|yarn publish|cargo publish|uv publish|twine upload|gh pr merge|gh repo delete|gh release delete
 aws s3 rm|aws s3 rb|gh release create|rimraf|git stash -u|git stash --include-untracked|git remote set-url
+harnessc track ship|harnessc track land|harnessc track share|harnessc track revert|harnessc fleet run
 """
 _LOOSENING = """
 harnessc clean|harnessc init|harnessc import|harnessc add|harnessc remove|harnessc sync|harnessc approve
 harnessc emit --force|harnessc emit --global|harnessc policy approve|harnessc policy git-hook|harnessc exec --approve
+harnessc track confirm|harnessc track except|harnessc track repin|harnessc audit forget|harnessc code configure
 """
 _READING = """
 cat head tail less more ls tree wc grep egrep fgrep rg ag fd find echo printf pwd cd pushd popd which type whoami
@@ -32,6 +34,10 @@ _LISTING_GIT = (
     r"|(?:stash|worktree) list|config --(?:get|list)\b.*"
 )
 _READING_HARNESSC = ("check", "diff", "list", "targets", "explain", "lint", "packs", "schema", "capabilities", "--help")
+_READING_ACTIONS = """
+policy explain|audit verify|memory search|code map|code deps|code tests|track status|track list|track next|track board
+track changes|track report|fleet status|status
+"""
 
 
 def _matching(rules: str, words: Sequence[str], least: int) -> str:
@@ -82,7 +88,9 @@ def only_reads(words: Sequence[str]) -> bool:
             return False
         return not command or command[0] in _READING_GIT.split() or bool(re.fullmatch(_LISTING_GIT, " ".join(command)))
     if program == "harnessc":
-        return "".join(rest[:1]) in _READING_HARNESSC or rest[:2] == ["policy", "explain"]
+        return "".join(rest[:1]) in _READING_HARNESSC or any(
+            [*rest[: len(one.split())]] == one.split() for one in re.split(r"[|\n]", _READING_ACTIONS.strip())
+        )
     writing = {
         "awk": r"system|getline|print.*[>|]|-f|inplace",
         "sed": r"(?:^|[\s;{}/\d$])[gp]*[wWe](?:\s|$)|[\d$;{][wW]|(?:^| )-f|\0",

@@ -52,21 +52,28 @@ COMMANDS = {
         "policy explain 'git push -f'",
         writes=True,
     ),
+    "status": Command("Say ok, or the problem, in one line.", "status"),
+    "serve": Command("Offer tracks, memory and the exec gate to agents, over MCP.", "serve --tenant acme", writes=True),
+    "doctor": Command("Check the project, the installation and the programs around it.", "doctor"),
     "schema": Command("Print the JSON Schema of a source file.", "schema hooks"),
     "completion": Command("Print a shell's completion script.", "completion zsh"),
     "capabilities": Command("List the commands that write and those that only read.", "capabilities --format json"),
 }
 # Each is a package whose ACTIONS are its commands.
 GROUPS = {
+    "track": "Move a piece of work through a workflow, on evidence.",
+    "audit": "Check and mend the ledgers.",
     "memory": "Keep and search a tenant's memory.",
+    "code": "Map the code, and find its tests, commands and references.",
 }
 JOBS = {
     "Compile": "init import emit check diff clean",
-    "Inspect": "list targets explain lint verify report",
+    "Inspect": "list targets explain lint verify report code",
     "Share": "add sync remove approve packs bundle",
     "Guard": "exec policy",
-    "Remember": "memory",
-    "Other": "schema completion capabilities",
+    "Govern": "track status audit",
+    "Equip": "memory serve",
+    "Other": "doctor schema completion capabilities",
 }
 
 

@@ -73,7 +73,11 @@ def _run(arguments: list[str]) -> Report:
             return _no_action(name, rest)
         name = f"{name} {rest.pop(at)}"
     elif name not in COMMANDS:
-        return usage(f'no command "{name}"' + did_you_mean(name, COMMANDS | GROUPS, "see `harnessc --help`"))
+        inner = [f"{group} {name}" for group in GROUPS if name in catalog.actions(group)]
+        return usage(
+            f'no command "{name}"'
+            + did_you_mean("".join(inner[:1]) or name, [*inner, *COMMANDS, *GROUPS], "see `harnessc --help`")
+        )
     return catalog.find(name)[2](parser_of(name).parse_args(rest, argparse.Namespace(typed=arguments)))
 
 

@@ -18,6 +18,7 @@ class Report(NamedTuple):
     diagnostics: Sequence[Diagnostic] = ()
     failure: int = 1
     output: tuple[str, str] = ("", "")  # Another program's, which is passed on as it is.
+    is_told: bool = False  # Whether `lines` already tell the diagnostics.
 
     def reply(self, as_json: bool, verbose: bool = False) -> Reply:
         errors = [found for found in self.diagnostics if found.severity == "error"]
@@ -25,6 +26,8 @@ class Report(NamedTuple):
         if as_json:
             keys = json.dumps({"ok": not errors, **(self.keys or {})})
             return status, f'{keys[:-1]}, "diagnostics": {_as_json(tuple(self.diagnostics))}}}\n', ""
+        if self.is_told:
+            return status, _text(self.lines), ""
         others = [found for found in self.diagnostics if found.severity != "error"]
         shown = [f"{found.severity}: {found}" for found in others] if verbose else _grouped(others)
         return (

@@ -21,7 +21,9 @@ NAME = "harnessc-guard"
 WRAPPER = f"{FOLDER}/guard.sh"
 # The wrapper gives up first, as most harnesses let a call through when a hook runs out of time.
 GUARD_SECONDS, SPARE_SECONDS = 10, 20
-_SOURCE_PARTS = "{,local/}{config,policy,hooks,mcp}.{yaml,yml} {workflows,packs,.state} lock.json tracks/*/ledger.jsonl"
+_SOURCE_PARTS = (
+    "{,local/}{config,policy,hooks,mcp}.{yaml,yml} {workflows,packs,.state} lock.json tracks/**/ledger.jsonl"
+)
 
 
 def with_guard(project: Project, targets: Sequence[Target]) -> tuple[Project, list[Diagnostic]]:
@@ -114,7 +116,7 @@ def _protected(targets: Sequence[Target]) -> list[str]:
         for part in _SOURCE_PARTS.split()
         for one in expand_braces(part)
     }
-    paths |= {f"/{FOLDER}", "/.git/hooks", "/.git/config", "~/.gitconfig"}
+    paths |= {f"/{FOLDER}", "/.git/hooks", "/.git/config", "/.git/harnessc", "~/.gitconfig"}
     for target in (target for target in targets if target.guard):
         places = [
             place for place in target.own if isinstance(place, Settings) and place.kind in ("hook", "permission", "mcp")

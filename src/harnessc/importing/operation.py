@@ -17,7 +17,6 @@ from harnessc.importing.intake import Intake
 from harnessc.importing.merging import Merged, merge
 from harnessc.importing.reading import read_all
 from harnessc.importing.texts import PERSONAL
-from harnessc.locations import SOURCE
 from harnessc.model import DEFAULT_TARGETS, SOURCE_VERSION, Document, Project, Resource, Skill
 from harnessc.parts import Converter, Target
 from harnessc.returning.operation import Returned, find_edits
@@ -66,10 +65,7 @@ def _import(tree: Tree, targets: Sequence[Target], are_named: bool, dry_run: boo
     has_source = locations.has_source(tree.root)
     existing = read_project(tree) if has_source else Project(targets=[])
     ignored, knowledge = discovery.ignored_paths(tree), Knowledge(tree, has_source)
-    members = {
-        folder for one in existing.artifacts() if (folder := (one.origin.path or "").rpartition(f"/{SOURCE}/")[0])
-    }
-    paths = discovery.candidates(tree, targets, ignored, members)
+    paths = discovery.candidates(tree, targets, ignored, {*existing.members})
     returned = find_edits(existing, tree, knowledge, [path for path in paths if not PERSONAL.search(path)])
     if existing.personal:  # Even where the record of them is lost, these are not for the team.
         personal = compile_for(existing, tree, None).personal

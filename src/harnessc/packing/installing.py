@@ -88,6 +88,8 @@ class Installation:
         if not force:
             raise_errors((found for update in self.updates.values() for found in update.conflicts), ConflictError)
         project, preview = self._load()
+        # What comes with harnessc is trusted as harnessc is, unless it was edited here.
+        approving = {*approving, *(name for name, update in self.updates.items() if update.is_curated)}
         for pack in (pack for pack in project.installed if pack.name in approving and pack.waits):
             self.config.table("approved")[pack.name] = pack.digest
             self.result.approved[pack.name] = pack.powers

@@ -5,10 +5,10 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from harnessc.built_in import built_in
 from harnessc.diagnostics import did_you_mean
 from harnessc.model import PackEntry
 from harnessc.packing import contents
@@ -27,14 +27,6 @@ class Fetched(NamedTuple):
     skipped: list[str]
     tag: str = ""
     commit: str = ""
-
-
-def built_in() -> dict[str, str]:
-    """The folder of each pack that comes with harnessc."""
-    package = find_spec("harnessc_artifacts")
-    assert package and package.submodule_search_locations
-    folder = next(iter(package.submodule_search_locations))
-    return {name: os.path.join(folder, name) for name in sorted(os.listdir(folder))}
 
 
 def parse(typed: str, root: str) -> PackEntry:

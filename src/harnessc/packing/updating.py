@@ -4,6 +4,7 @@ import contextlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from harnessc.built_in import built_in
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.locations import PACKS, SOURCE, STATE
 from harnessc.model import PackEntry, Resource
@@ -50,6 +51,10 @@ class Update:
         self.change = PackChange(name, self.old.release if self.old else "", new.pin.release if new else "")
         self.conflicts: list[Diagnostic] = []
         self.files = self.on_disk if new and new.files is None else self._merged((new and new.files) or {})
+
+    @property
+    def is_curated(self) -> bool:
+        return bool(self.new and self.new.pin.source in built_in() and self.files == self.new.files)
 
     def _read_folder(self) -> Files:
         files = {}

@@ -7,7 +7,7 @@ from functools import cached_property
 from harnessc import registry
 from harnessc.diagnostics import Diagnostic, raise_errors
 from harnessc.linking import folded, link
-from harnessc.model import Artifact, Document, Project, Rule
+from harnessc.model import OWN_SERVER, Artifact, Document, McpServer, Origin, Project, Rule
 from harnessc.parts import Documents, Settings, Target
 from harnessc.planning.layout import Layout, plan
 from harnessc.planning.site import Site
@@ -47,6 +47,9 @@ def render(project: Project, targets: Iterable[str] | None = None) -> Bundle:
 def compile_project(project: Project, targets: Sequence[Target], site: Site) -> Bundle:
     """Render a project that is known to link."""
     source, warnings = project, list[Diagnostic]()
+    if project.server and all(server.name != OWN_SERVER for server in project.mcp):
+        own = McpServer(name=OWN_SERVER, command="harnessc", args=["serve"], origin=Origin(project.origin.path))
+        project = project.model_copy(update={"mcp": [*project.mcp, own]})
     if needs_guard := project.is_guarded or any(hook.adapt for hook in project.hooks):
         from harnessc.guarding.compiling import with_guard
 

@@ -36,7 +36,7 @@ from harnessc.tree import Tree, outermost
 _MARKDOWN = re.compile(r"(?P<name>.+)\.(?:md|markdown)(?P<template>\.jinja)?", re.IGNORECASE | re.DOTALL)
 SKILL_FILES = ("skill.md", "skill.md.jinja")
 PARTS = ("config.yaml", "rules", "skills", "agents", "commands", "hooks.yaml", "mcp.yaml", "policy.yaml")
-SUPPORT = ("fragments", "files", "seeds", "workflows")
+SUPPORT = ("fragments", "files", "seeds", "workflows", "templates")
 _NOT_COMPILED = (
     "readme.md",
     "changelog.md",
@@ -91,6 +91,7 @@ class Layer:
             hooks=self._hooks(),
             mcp=self._servers(),
             policy=self.policy(),
+            workflows=self._workflows(),
         )
 
     def contents(self, part: str) -> dict[str, Resource]:
@@ -247,6 +248,21 @@ class Layer:
             elif content := self._bytes(path, is_linked):
                 resources[path[len(home) + 1 :]] = Resource(data=content[0], executable=content[1])
         return [skill for main in mains for skill in self._document(Skill, *main, name, resources=resources)]
+
+    def _workflows(self) -> list[Any]:
+        workflows = []
+        for path, is_linked in self._files("workflows"):
+            from harnessc.source.workflows import read_workflow
+
+            name, _, ending = (file := path.rpartition("/")[2]).rpartition(".")
+            try:
+                if ending.lower() in ("yaml", "yml") and (text := self._text(path, is_linked)) is not None:
+                    workflows.append(read_workflow(text, path, name, self.pack, self.problems))
+                elif file[0] != "." and file.lower() != "readme.md":
+                    self._ignore(path, "; give it the ending .yaml, or move it elsewhere")
+            except ParseError as error:
+                self.problems.append(error.at(path))
+        return [*filter(None, workflows)]
 
     def _entries(self, part: str) -> tuple[Any, Callable[[Any, Any], Origin], Origin]:
         """A file's data with this folder's variable filled in, and where an entry and the whole stand."""

@@ -73,7 +73,7 @@ def _compose(own: Layer, layers: list[Layer]) -> Project:
     for pack in installed:  # A template that overrides a pack's still has that pack's values.
         own.vars = pack.layer.vars | own.vars
     project = own.project()
-    artifacts = project.artifacts()
+    artifacts = project.everything()
     for folder in nested.member_folders(own):
         layers.append(member := Layer(own.tree, f"{folder}/{SOURCE}"))
         member.vars, member.library = own.vars | member.vars, [member, *own.library]
@@ -90,6 +90,7 @@ def _compose(own: Layer, layers: list[Layer]) -> Project:
     withheld = [power.artifact for pack in installed for power in pack.powers if pack.waits]
     update = {
         "installed": installed,
+        "members": [layer.folder for layer in layers if layer.folder],
         "external": [*(name for layer in layers for name in layer.config.external), *withheld],
         "waivers": [*project.waivers, *(w for one in layers[1:] for w in one.config.waivers if "secret-leak:" in w)],
     }

@@ -13,7 +13,7 @@ from harnessc.parts.rows import slug
 from harnessc.source.layer import Layer
 from harnessc.tree import LITTER
 
-_TOP_ONLY = ("packs", "nested", "approved", "budgets", "gitignore")
+_TOP_ONLY = ("packs", "nested", "approved", "budgets", "gitignore", "server", "approvers", "plans")
 
 
 def member_folders(own: Layer) -> list[str]:

@@ -8,13 +8,13 @@ from fnmatch import fnmatchcase
 from harnessc import linking
 from harnessc.diagnostics import Diagnostic, did_you_mean
 from harnessc.locations import PACKS
-from harnessc.model import MODELS, Artifact, PackEntry, Permission, Resource
+from harnessc.model import KINDS, Artifact, PackEntry, Permission, Resource
 from harnessc.source import trust
 from harnessc.source.layer import Layer
 from harnessc.source.pins import PackPin, content_hash, file_hash, hashes_of, read_pin
 
 PACK_NAME = re.compile(r"[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?")
-_FOLDERS = tuple(f"{kind}s/" for kind in MODELS)
+_FOLDERS = tuple(f"{kind}s/" for kind in KINDS)
 
 
 @dataclass(eq=False)
@@ -82,7 +82,7 @@ def read_packs(own: Layer, packs: Sequence[Pack]) -> None:
         is_direct = pack.name in own.config.packs
         layer.vars = layer.vars | (own.config.vars | asked if is_direct else asked | own.config.vars)
         layer.library = [own, layer, *(other.layer for other in packs)]
-        artifacts = layer.project().artifacts()
+        artifacts = layer.project().everything()
         pack.offered = [artifact.id for artifact in artifacts]
         _check_patterns(pack, own, artifacts)
         chosen = {id(artifact) for entry in pack.entries for artifact in _selected(artifacts, entry)}
@@ -99,7 +99,7 @@ def _with_needs(pack: Pack, packs: Sequence[Pack]) -> list[Pack]:
 def _matches(artifact: Artifact, pattern: str) -> bool:
     """A pattern is a kind, a name or `kind:name`, and may have a `*`."""
     kind, has_kind, name = pattern.lower().replace("/", ":", pattern.startswith(_FOLDERS)).partition(":")
-    if kind.removesuffix("s") not in MODELS:
+    if kind.removesuffix("s") not in KINDS:
         return fnmatchcase(artifact.id.lower().partition(":")[2], pattern.lower())
     return fnmatchcase(artifact.id.lower(), f"{kind.removesuffix('s')}:{name if has_kind else '*'}")
 

@@ -56,6 +56,8 @@ def _whole_power(artifact: Artifact) -> str:
         return start + f" with {settings}" * bool(settings)
     if isinstance(artifact, Permission) and (artifact.action == "allow" or artifact.native):
         return "needs no confirmation" if artifact.action == "allow" else "has a harness's own keys"
+    if commands := [shlex.join(gate.run) for gate in getattr(artifact, "gates", {}).values() if gate.run]:
+        return f"has gates that run {'; '.join(commands)}"
     if isinstance(artifact, Rule) and "/." in f"/{artifact.dir}":
         return f"is written into {artifact.dir}"
     return ""

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from harnessc.diagnostics import Diagnostic, did_you_mean
-from harnessc.model import DERIVED_FIELDS, Origin
+from harnessc.diagnostics import Diagnostic, did_you_mean, raise_errors
+from harnessc.model import DERIVED_FIELDS, Config, Origin
 from harnessc.syntax import Data, ParseError, Slot
 
 M = TypeVar("M", bound=BaseModel)
@@ -66,7 +66,9 @@ def _nodes(text: str) -> Any:
 
 @cache
 def source_keys(model: type[BaseModel]) -> list[str]:
-    return [name.replace("_", "-") for name in model.model_fields if name not in DERIVED_FIELDS]
+    return [
+        (key.alias or name).replace("_", "-") for name, key in model.model_fields.items() if name not in DERIVED_FIELDS
+    ]
 
 
 def build(model: type[M], written: Any, origin: Origin, problems: list[Diagnostic], **given: Any) -> M | None:
@@ -85,7 +87,8 @@ def build(model: type[M], written: Any, origin: Origin, problems: list[Diagnosti
         key = spelt if spelt in known else spelt.lower().replace("_", "-")
         if key not in known:
             otherwise = "a harness's own keys go under native: {TARGET: {...}}" if "native" in known else ""
-            advice = did_you_mean(_FOREIGN_KEYS.get(key) or key, known, otherwise or f"use {', '.join(known)}")
+            meant = _FOREIGN_KEYS[key] if _FOREIGN_KEYS.get(key) in known else key
+            advice = did_you_mean(meant, known, otherwise or f"use {', '.join(known)}")
             report("unknown-key", f'unknown key "{spelt}"{advice}', spelt)
         elif key in seen:
             report("bad-value", f'the key "{spelt}" stands twice; keep one', spelt)
@@ -120,6 +123,16 @@ def explain(error: ValidationError) -> Iterator[tuple[Slot, str]]:
             cause = "there is no such key"
         label = ".".join(map(str, slot[:3] if slot[:1] in (("packs",), ("exec",)) else slot[:1]))
         yield slot, f"{label}: {cause}" if slot else cause
+
+
+def section(model: type[M], config: Config, key: str) -> M:
+    """A section of the config that the compiler leaves to another part of harnessc."""
+    origin, problems = config.origin, list[Diagnostic]()
+    inner = Origin(origin.path, lambda slot: origin.line(key, *slot) or 1)
+    built = build(model, getattr(config, key) or {}, inner, problems)
+    raise_errors(problems)
+    assert built
+    return built
 
 
 def named_entries(data: Any, key: str) -> Iterator[tuple[Slot, Any, Data]]:

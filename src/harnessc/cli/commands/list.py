@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from harnessc.cli.report import Report, table
-from harnessc.model import MODELS
+from harnessc.model import KINDS
 from harnessc.source.loading import load
 from harnessc_base.secrets import redact
 
@@ -10,10 +10,10 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "kind",
         nargs="?",
-        choices=MODELS,
+        choices=KINDS,
         type=lambda word: word.lower().removesuffix("s"),
         metavar="KIND",
-        help=", ".join(MODELS),
+        help=", ".join(KINDS),
     )
 
 
@@ -30,7 +30,7 @@ def run(given: Namespace) -> Report:
             "path": artifact.origin.path,
             "pack": artifact.origin.pack or None,
         }
-        for artifact in sorted([*project.artifacts(), *personal], key=lambda artifact: [*MODELS].index(artifact.kind))
+        for artifact in sorted([*project.everything(), *personal], key=lambda artifact: KINDS.index(artifact.kind))
         if given.kind in (None, artifact.kind)
     ]
     rows = [

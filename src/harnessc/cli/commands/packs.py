@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
+from harnessc.built_in import built_in
 from harnessc.cli.report import Report, table
 from harnessc.diagnostics import Diagnostic, did_you_mean
-from harnessc.packing.origins import built_in
 from harnessc.source.loading import load
 from harnessc.source.packs import Pack
 from harnessc_base.secrets import redact

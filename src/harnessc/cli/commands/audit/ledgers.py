@@ -1,0 +1,33 @@
+from argparse import Namespace
+
+from harnessc.cli.catalog import option, takes
+from harnessc.cli.commands.track import ID, done, lifecycle
+from harnessc.cli.report import Report, count
+from harnessc.lifecycle import auditing
+
+
+@takes(option("id", nargs="?", default="", metavar="ID", help="only this track"))
+def verify(given: Namespace) -> Report:
+    found = lifecycle(given).audit(given.id)
+    line = f"{count(found.tracks, 'ledger')} sound: {found.entries:,} entries, {count(found.seals, 'seal')}."
+    return Report(
+        [line] * found.ok, {"tracks": found.tracks, "entries": found.entries, "seals": found.seals}, found.problems
+    )
+
+
+@takes(ID)
+def restore(given: Namespace) -> Report:
+    entries, backup = auditing.restore(lifecycle(given).book, given.id)
+    return done(
+        given,
+        f"The ledger has {entries:,} entries.",
+        *[f"What stood there is in {backup}"] * bool(backup),
+        entries=entries,
+        backup=backup,
+    )
+
+
+@takes(ID)
+def forget(given: Namespace) -> Report:
+    auditing.forget(lifecycle(given).book, given.id)
+    return done(given, f"{given.id} is no longer anchored here.")

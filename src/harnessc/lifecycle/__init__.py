@@ -1,0 +1,1 @@
+"""Tracks that move through workflows, on evidence that a ledger keeps."""

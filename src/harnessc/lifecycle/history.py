@@ -1,0 +1,74 @@
+"""What git remembers of ledgers: a second anchor, and the only one in a new clone."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from harnessc.git import Git, GitError
+from harnessc.lifecycle.stores import LEDGER
+from harnessc.lifecycle.workspace import TRACKS, Workspace
+from harnessc.locations import SOURCE
+
+SEAL = "Harnessc-Seal"
+_HASHES = r'^\{"hash":"[0-9a-f]{64}'
+_IN_PROGRESS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
+
+
+def _ledgers(track: str = "*") -> str:
+    return f":(glob){TRACKS}/**/{track}/{LEDGER}"
+
+
+class History:
+    def __init__(self, workspace: Workspace) -> None:
+        self.git = Git(workspace.root)
+
+    def _hashes(self, commits: Sequence[str], track: str = "*") -> set[str]:
+        found = self.git.ask("grep", "-h", "-o", "-E", _HASHES, *commits, "--", _ledgers(track)) if commits else ""
+        return {line[-64:] for line in (found or "").splitlines()}
+
+    def committed(self, track: str) -> set[str]:
+        """The entries that a pull, a merge or a checkout can have brought."""
+        return self._hashes(["HEAD", *filter(None, map(self.git.commit_of, _IN_PROGRESS))], track)
+
+    def branch_with(self, track: str, entry: str) -> str:
+        """Another branch that has the entry, if the ledger here is just as it was checked out."""
+        if self.git.ask("status", "--porcelain", "--", _ledgers(track)) != "":
+            return ""
+        others = ("--no-merged=HEAD", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/stash")
+        names = (self.git.ask("for-each-ref", "--count=500", "--sort=-committerdate", *others) or "").split()
+        found = names and self.git.ask("grep", "-l", "-F", entry, *names, "--", _ledgers(track))
+        return (found or "").partition(":")[0]
+
+    @cached_property
+    def before_approvers(self) -> set[str]:
+        """The entries that were committed when the list of approvers last changed. It does not reach back to them."""
+        keys = ("-G", "AAAA", "--", f"{SOURCE}/config.yaml", f"{SOURCE}/config.yml")
+        is_changing = self.git.ask("diff", "--name-only", "HEAD", *keys)
+        return self._hashes(
+            ["HEAD"] if is_changing else (self.git.ask("log", "-1", "--format=%H", *keys) or "").split()
+        )
+
+    def lines(self, track: str = "*") -> dict[str, list[bytes]]:
+        """For each track, every line that any commit of this branch has had."""
+        plain = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--dst-prefix=b/")
+        try:
+            log = self.git.data(
+                "log", "--reverse", "--full-history", "--format=", "-p", "-U0", *plain, "--", _ledgers(track)
+            )
+        except GitError:
+            return {}
+        found: dict[str, list[bytes]] = {}
+        for patch in re.split(rb"(?m)^\+\+\+ b/", log)[1:]:
+            name = patch.partition(b"\n")[0].split(b"/")[-2].decode(errors="replace")
+            found.setdefault(name, []).extend(re.findall(rb'(?m)^\+(\{"hash":".*\})', patch))
+        return found
+
+    def seals(self) -> list[tuple[str, str, str]]:
+        """The commit, the track and the entry of each seal in this branch."""
+        trailers = f"--format=%h %(trailers:key={SEAL},valueonly,separator=%x20)"
+        lines = (self.git.ask("log", f"--grep=^{SEAL}:", trailers) or "").splitlines()
+        return [
+            (line.split()[0], track, entry)
+            for line in lines
+            for track, entry in re.findall(r"(\S+) ([0-9a-f]{64})\b", line)
+        ]

@@ -1,0 +1,87 @@
+"""Join a forked ledger, and find where a track's spec, plan, test matrix, tests and ledger disagree."""
+
+from collections.abc import Iterator
+
+from harnessc.diagnostics import Diagnostic, HarnesscError
+from harnessc.lifecycle import documents
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.evidence import Evidence
+from harnessc.lifecycle.reviews import TEST_PATH
+from harnessc.lifecycle.track import Track
+
+
+def join(book: Book, name: str, phase: str = "") -> bool:
+    """Whether there was a fork. If only one side moved, its phase holds; if both did, `phase` must choose."""
+    book.open(name, forked=True)
+    with book.locked(name):
+        track = book.open(name, forked=True)
+        if len(track.tips) == 1:
+            return False
+        ends = {track.routes[tip][-1].phase for tip in track.tips}
+        moved = ends - {_phase_at_fork(track)} or ends
+        if not (phase in ends if phase else len(moved) == 1):
+            message = f"the two sides of {name} stand at {' and '.join(sorted(ends))}; choose one with `--phase`"
+            raise HarnesscError.of("forked", message, track.path)
+        book.record(name, "joined", phase=phase or moved.pop())
+    return True
+
+
+def _phase_at_fork(track: Track) -> str:
+    reached = {tip: {tip} for tip in track.tips}
+    for entry in reversed(track.entries):
+        if len(sides := reached.get(entry["hash"], set())) == len(track.tips):
+            break
+        for parent in entry["parents"]:
+            reached.setdefault(parent, set()).update(sides)
+    return track.routes[entry["hash"]][-1].phase
+
+
+def disagreements(book: Book, track: Track) -> Iterator[Diagnostic]:
+    yield from track.forgeries
+    yield from _of_tasks(book, track)
+    criteria = {one.id: one for one in book.criteria(track.id)}
+    spec, matrix = (book.shown(track.id, name) for name in (documents.SPEC, documents.MATRIX))
+    for name in documents.matrix_rows(book.read(track.id, documents.MATRIX)).keys() - criteria.keys():
+        yield Diagnostic("mismatch", f"the spec has no {name}; add it there, or remove this row", matrix)
+    look = Evidence(book, track)
+    for name, gate in track.workflow.gates.items():
+        runs = [run for run in track.said("verified") if run["gate"] == name and "tests" in run]
+        for one in criteria.values() if gate.junit and runs else ():
+            if not (runs[-1]["tests"].get(one.id) or one.is_manual):
+                yield Diagnostic("mismatch", f"no test of {one.id} passed in the last run of {name}", spec, one.line)
+        is_behind = not track.is_closed and any(name in step.gates for step in track.route)
+        if is_behind and not (standing := look.standing(name)).holds:
+            yield Diagnostic("gate", f"{name} is {standing.state}: {standing.reason}")
+    code = book.checkout(track, book.workspace.here)
+    if named := [(one, test) for one in criteria.values() for test in one.tests]:
+        yield from _unwritten(code.folder, code.paths(["**"]), named, spec)
+
+
+def _unwritten(
+    folder: str, paths: list[str], named: list[tuple[documents.Criterion, str]], spec: str
+) -> Iterator[Diagnostic]:
+    """A test is real if some file of tests has its name."""
+    texts = []
+    for path in filter(TEST_PATH.search, paths):
+        try:
+            texts.append(documents.read_text(f"{folder}/{path}", path))
+        except HarnesscError:  # A binary fixture.
+            continue
+    for criterion, test in named:
+        if not any(test.replace("::", ".").rpartition(".")[2].partition("[")[0] in text for text in texts):
+            yield Diagnostic("mismatch", f"{criterion.id} names {test}, which no test file has", spec, criterion.line)
+
+
+def _of_tasks(book: Book, track: Track) -> Iterator[Diagnostic]:
+    plan, path = book.plan(track.id), book.shown(track.id, documents.PLAN)
+    last = {said["task"]: said["type"] for said in track.said("completed", "reopened")}
+    for name in (name for name, kind in last.items() if kind == "completed" and name not in plan.tasks):
+        yield Diagnostic("mismatch", f"the ledger has {name} as done, and the plan no longer has it; put it back", path)
+    for name, task in plan.tasks.items():
+        is_completed = last.get(name) == "completed"
+        if task.mark == "done" and not is_completed:
+            message = f"{name} is ticked, and the ledger has no commit for it"
+            yield Diagnostic("mismatch", message, path, task.line, "warning")
+        elif task.mark != "done" and (is_completed or track.is_closed):
+            state = "done in the ledger" if is_completed else "in a closed track"
+            yield Diagnostic("mismatch", f"{name} is {state}, and not ticked; tick it, or mark it [-]", path, task.line)

@@ -1,0 +1,89 @@
+"""What a track changed, and its evidence as Markdown for a reviewer."""
+
+import re
+from typing import NamedTuple
+
+from harnessc.diagnostics import HarnesscError
+from harnessc.git import Git
+from harnessc.lifecycle import budgets, reviews
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.track import Data, Track
+
+
+class Change(NamedTuple):
+    repository: str
+    path: str
+    kind: str
+
+
+def base_of(book: Book, track: Track, repository: str = "") -> str:
+    """The commit at which the track started, or the empty tree."""
+    git = Git(book.repository(repository))
+    if not git.ask("rev-parse", "--git-dir"):
+        raise HarnesscError.of("git", f"{git.folder} is no git repository; run `git init`, and commit")
+    start = git.commit_of(track.created["bases"].get(repository, {}).get("commit") or "0")
+    return start or git.run("hash-object", "-t", "tree", "--stdin")
+
+
+def changes(book: Book, track: Track) -> list[Change]:
+    """Since the track started, committed or not."""
+    found = []
+    for name in reviews.repositories(book, track):
+        git, base = Git(folder := book.repository(name)), base_of(book, track, name)
+        old, code = {*git.paths("ls-tree", "-r", "--name-only", base)}, book.checkout(track, folder)
+        for path in filter(code.counts, git.changed(base)):
+            found.append(
+                Change(name, path, "added" if path not in old else "changed" if code.hashes([path]) else "removed")
+            )
+    return found
+
+
+def plain(text: object) -> str:
+    """On one line, with nothing that Markdown or a forge would act on."""
+    escaped = re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(str(text).split()))
+    return re.sub(r"([@#])(?=\w)", "\\1\u2060", escaped)
+
+
+def _said(entry: Data) -> str:
+    if entry["type"] == "verified":
+        facts = [f"{entry['ran']} tests"] if "ran" in entry else []
+        facts += [f"{entry['coverage']}% of lines"] if "coverage" in entry else []
+        return ", ".join(
+            ["passed" if entry["passed"] else f"failed: {entry['reason']}", " ".join(entry["command"]), *facts]
+        )
+    who = f"{' '.join(entry.get('key', '').split()[2:]) or entry['by'] or 'a person'} ({entry['kind']})"
+    return (
+        f"confirmed by {who}"
+        if entry["type"] == "confirmed"
+        else f"excused by {who} until {entry['expires']}: {entry['reason']}"
+    )
+
+
+def report(book: Book, track: Track) -> str:
+    """An excused gap stays in it."""
+    evidence = track.said("verified", "confirmed", "excepted")
+    last = {(said["gate"], said["type"]): said for said in evidence}
+    tests = {name: found for said in last.values() for name, found in said.get("tests", {}).items()}
+    usage, route = budgets.usage_of(track), " > ".join(step.phase for step in track.route)
+    lines = [
+        f"# {plain(track.created['title'])}",
+        "",
+        f"Track {track.id}, workflow {plain(track.workflow.name)}: {route}.",
+    ]
+    if criteria := book.criteria(track.id):
+        lines += ["", "| Criterion | Tests that passed |", "|---|---|"]
+        lines += [f"| {one.id}: {plain(one.text)} | {plain(', '.join(tests.get(one.id, ())))} |" for one in criteria]
+    if last:
+        lines += ["", "| Gate | Latest evidence | Files | Time |", "|---|---|---|---|"]
+        lines += [
+            f"| {plain(s['gate'])} | {plain(_said(s))} | {s['files'][:12]} | {s['time'][:19]} |" for s in last.values()
+        ]
+    for review in {said["reviewer"]: said for said in track.said("reviewed")}.values():
+        verdict = "; ".join(review["blockers"]) or "no objection"
+        lines += ["", f"Reviewed by {plain(review['reviewer'])} at {review['commits'][''][:12]}: {plain(verdict)}."]
+    cost = "cost not measured" if usage.cost is None else f"${usage.cost:.2f}"
+    spent = f"{usage.seconds:,.0f} s, {usage.tool_calls:,} tool calls, {usage.retries} retries"
+    spent += f", {usage.tokens:,} tokens, {cost}"
+    ledger = f"{len(track.entries)} entries, {len(track.of('refused'))} of them refusals"
+    ledger += f", ending in {track.entries[-1]['hash'][:12]}"
+    return "\n".join([*lines, "", f"Used {spent}. The ledger has {ledger}.", ""])

@@ -1,0 +1,66 @@
+"""Whether a track's review still holds: it is pinned to one commit in each repository."""
+
+import re
+from collections.abc import Iterator
+
+from harnessc.git import Git
+from harnessc.lifecycle import documents
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.track import Data, Track
+
+TEST_PATH = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)(?:test_|conftest\.)|(?:[._](?:test|spec)|Tests?)\.\w+$"
+)
+
+
+def repositories(book: Book, track: Track) -> list[str]:
+    """Those that its tasks name, and last the control repository, whose name is empty."""
+    return [*sorted({task.repository for task in book.plan(track.id).tasks.values()} - {""}), ""]
+
+
+def uncommitted(book: Book, track: Track, folder: str) -> list[str]:
+    return list(filter(book.checkout(track, folder).counts, Git(folder).changed("HEAD")))
+
+
+def has_moved(book: Book, track: Track, name: str, reviewed: str, head: str = "HEAD") -> bool:
+    """Later commits that touch only ledgers and plans do not count."""
+    git = Git(folder := book.repository(name))
+    if not git.holds(head, reviewed):
+        return True
+    counts, prefix = book.checkout(track, folder).counts, git.run("rev-parse", "--show-prefix")
+    log = git.run("log", "-m", "--first-parent", "--no-renames", "--name-only", "--format=%x00", f"{reviewed}..{head}")
+    commits = [[path for path in commit.split("\n") if path] for commit in log.split("\0")[1:]]
+    differing = git.paths("diff", "--name-only", "--no-renames", reviewed, head)
+    return not all(commits) or any(
+        counts(path.removeprefix(prefix)) for paths in (*commits, differing) for path in paths
+    )
+
+
+def standing_reviews(book: Book, track: Track) -> list[Data]:
+    """Each reviewer's last word on the commits that are checked out now."""
+    names, criteria = repositories(book, track), documents.criteria_hash(book.read(track.id, documents.SPEC))
+    last = {review["reviewer"].lower(): review for review in track.said("reviewed")}
+    return [
+        review
+        for review in last.values()
+        if review.get("criteria") == criteria
+        and all(
+            name in review["commits"] and not has_moved(book, track, name, review["commits"][name]) for name in names
+        )
+    ]
+
+
+def objections(book: Book, track: Track, reviewers: int = 0) -> Iterator[str]:
+    again = f"run `harnessc track review {track.id}`"
+    if not track.of("reviewed"):
+        yield f"it has not been reviewed; {again}"
+        return
+    for name in repositories(book, track):
+        if paths := uncommitted(book, track, book.repository(name)):
+            yield f"{paths[0]} is changed and not committed; commit it, and {again}"
+    if not (standing := standing_reviews(book, track)):
+        yield f"the reviewed commit has moved, or the acceptance criteria have changed; {again}"
+    for review in standing:
+        yield from (f"{review['reviewer']}'s review objects: {blocker}" for blocker in review["blockers"])
+    if 0 < len(standing) < reviewers:
+        yield f"it has {len(standing)} of {reviewers} reviews; {again} `--as` another reviewer"

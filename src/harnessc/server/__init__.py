@@ -1,0 +1,1 @@
+"""The MCP server: one set of tools for every harness, thin over the library."""

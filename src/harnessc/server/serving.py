@@ -1,0 +1,48 @@
+"""Put the tools and the resources behind one session."""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
+
+from harnessc.diagnostics import HarnesscError
+from harnessc.server import resources, toolbox
+from harnessc.server.session import Place, Session
+from harnessc.server.toolbox import Data, Tool
+from harnessc.server.tools import TOOLS
+from harnessc.teamwork import views
+
+if TYPE_CHECKING:
+    from mcp.server.lowlevel import Server
+
+INSTRUCTIONS = (
+    "Ask track_status or track_next what to do; never edit a ledger or tick a task by hand. Each answer has `next`, "
+    "the legal next calls. `root` is the project's folder or a worktree of it, and may be left out."
+)
+
+
+def call(session: Session, tool: Tool, given: Data) -> Data:
+    place, arguments = None, {}
+    try:
+        arguments = dict(tool.arguments.model_validate(given))
+        place = session.place(arguments.pop("root"))
+        answer = {"ok": True, **tool.function(place, **arguments)}
+    except Exception as error:
+        answer = toolbox.failure(error)
+    return answer | {"next": _next(place, tool, arguments)}
+
+
+def _next(place: Place | None, tool: Tool, arguments: Data) -> list[Data]:
+    if place and "track" in arguments:
+        with contextlib.suppress(HarnesscError, OSError):
+            steps = views.next_steps(place.tracks, arguments["track"], place.worker(arguments.get("who", "")))
+            return [resources.action(step) for step in steps]
+    return [{"tool": "track_new" if tool.name == "track_list" else "track_list", "arguments": {}}]
+
+
+def create_server(session: Session) -> "Server[Any]":
+    def bound(view: Callable[[Place], Data]) -> Callable[[], Data]:
+        return wraps(view)(lambda: view(session.place()))
+
+    readers = {view.__name__.replace("_", "-"): bound(view) for view in resources.VIEWS}
+    return toolbox.build(TOOLS, partial(call, session), INSTRUCTIONS, readers)

@@ -1,0 +1,122 @@
+"""Review a track at its commits: the plan, the machine gates, what was left in the code, and a reviewer's findings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from harnessc.diagnostics import HarnesscError
+from harnessc.git import Git
+from harnessc.lifecycle import checks, reporting, reviews
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.engine import Lifecycle
+from harnessc.lifecycle.evidence import Evidence
+from harnessc.lifecycle.standing import flags
+from harnessc.lifecycle.track import Data, Track
+from harnessc.teamwork.working import worker
+
+if TYPE_CHECKING:
+    from harnessc.codemap import LanguageServers
+
+MAX_LISTED = 50
+# A note that names where it is tracked, as in TODO(#12), was left on purpose.
+_LEFTOVER = re.compile(
+    r"(?:#|//|/\*|--|<!--|;|^\s*\*)\s*(?:TODO|FIXME|XXX|HACK)\b(?!\s*\([^)]*[\d#/][^)]*\))|^(?:<{7}|>{7}) "
+    r"|raise NotImplementedError|NotImplementedException|\b(?:todo|unimplemented)!\("
+    r"|(?:panic|Error)\(.(?i:not (?:yet )?implemented|todo)"
+)
+_PROSE = (".md", ".txt", ".rst", ".lock")
+
+
+def machine_gates(track: Track) -> list[str]:
+    """The commands that led here, or lead on."""
+    names = [name for step in track.route for name in step.gates]
+    names += [name for way in track.workflow.ways_out(track.phase) for name in way.gates]
+    return [name for name, gate in track.workflow.gates.items() if gate.is_command and name in names]
+
+
+def review(
+    lifecycle: Lifecycle,
+    track: str,
+    who: str = "",
+    *,
+    findings: Sequence[str] = (),
+    blockers: Sequence[str] = (),
+    servers: "LanguageServers | None" = None,
+) -> Data:
+    """Records the review and returns it. `blockers` hold the track up; `findings` are only kept."""
+    book, reviewer = lifecycle.book, worker(lifecycle.book, who)
+    opened = book.open(track)
+    commits = _commits(book, opened)
+    for gate in machine_gates(opened):
+        if Evidence(book, book.open(track)).standing(gate).state in ("missing", "stale", "expired", "failed"):
+            lifecycle.verify(track, gate)
+    look = Evidence(book, opened := book.open(track))
+    found = [*blockers, *checks.open_tasks(book, opened), *(f"flagged: {reason}" for reason in flags(opened).values())]
+    found += [
+        f"{one.gate} is {one.state}: {one.reason}" for one in map(look.standing, machine_gates(opened)) if not one.holds
+    ]
+    found += [one for name in commits for one in leftovers(book, opened, name)]
+    coverage = {run["gate"]: run["coverage"] for run in opened.said("verified") if "coverage" in run}
+    said = {"commits": commits, "reviewer": reviewer, "criteria": look.criteria, "coverage": coverage}
+    said |= {
+        "blockers": found[:MAX_LISTED],
+        "findings": [*findings][:MAX_LISTED],
+        "language": _inspected(book, opened, servers),
+    }
+    if _commits(book, opened) != commits:
+        raise HarnesscError.of("review", "a commit moved during the review; review it again")
+    payload: Data = book.record(track, "reviewed", **said)["payload"]
+    return payload
+
+
+def _commits(book: Book, track: Track) -> dict[str, str]:
+    commits = {name: Git(book.repository(name)).commit_of() for name in reviews.repositories(book, track)}
+    for name, commit in commits.items():
+        left = reviews.uncommitted(book, track, book.repository(name))[:1] if commit else ["the work"]
+        if left:
+            raise HarnesscError.of(
+                "review", f"a review is of a commit, and {left[0]} is not committed{f' in {name}' * bool(name)}"
+            )
+    return commits
+
+
+def leftovers(book: Book, track: Track, repository: str = "") -> Iterator[str]:
+    """Only in lines that the track added."""
+    git, path, number = Git(folder := book.repository(repository)), "", 0
+    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--relative", "--dst-prefix=b/", "-U0")
+    counts = book.checkout(track, folder).counts
+    for line in git.run("diff", *plain, reporting.base_of(book, track, repository), "HEAD").split("\n"):
+        if line.startswith("+++ b/"):
+            path = line[len("+++ b/") :].rstrip("\t")
+        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
+            number = int(hunk[1])
+        elif line.startswith("+"):
+            if (found := _LEFTOVER.search(line[1:2000])) and counts(path) and not path.endswith(_PROSE):
+                yield f"{path}:{number} has `{found[0].strip()}`; finish it, or name its issue as in TODO(#12)"
+            number += 1
+
+
+def _inspected(book: Book, track: Track, servers: "LanguageServers | None") -> Data:
+    if not book.config.language_servers:
+        return {"skipped": ["no language server is configured; see `harnessc code servers`"]}
+    from harnessc.codemap import LanguageServers
+
+    used = servers or LanguageServers(book.workspace.here, book.config.language_servers)
+    try:
+        seen = used.inspect(
+            [one.path for one in reporting.changes(book, track) if one.kind != "removed" and not one.repository]
+        )
+    finally:
+        if servers is None:
+            used.close()
+    uses = (
+        f"{one.name} ({one.path}) in {', '.join(sorted({place.path for place in one.places})[:5])}"
+        for one in seen.references
+    )
+    return {
+        "diagnostics": [f"{one.path}:{one.line}: {one.severity}: {one.message[:300]}" for one in seen.diagnostics][
+            :MAX_LISTED
+        ],
+        "references": [*uses][:MAX_LISTED],
+        "skipped": [f"{one.language}: {one.reason}" for one in seen.skipped],
+    }

@@ -1,0 +1,219 @@
+"""A worker's round: claim a task, keep the claim alive, and complete it or give it up."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from hashlib import sha256
+
+from harnessc.diagnostics import Diagnostic, HarnesscError
+from harnessc.git import Git
+from harnessc.lifecycle import reviews
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.engine import Lifecycle
+from harnessc.lifecycle.ledger import clean
+from harnessc.lifecycle.plans import Task
+from harnessc.lifecycle.track import Track
+from harnessc.lifecycle.workspace import WORKTREES, make_ignored
+from harnessc.teamwork import claims, scheduling
+from harnessc.teamwork.claims import LEASE, MAX_LEASE, Claim
+from harnessc_base import secrets
+from harnessc_sandbox.paths import is_within
+
+
+@dataclass
+class Completed:
+    """`strays` are changed files that the task did not name. Until it `is_merged`, the task is not done."""
+
+    commit: str
+    gates: list[str]
+    strays: list[str]
+    is_merged: bool
+
+
+def worker(book: Book, who: str) -> str:
+    if not (name := " ".join(clean(who or book.author).split())[:100]):
+        raise HarnesscError.of("bad-value", "git knows no user here; say who you are with `--as NAME`")
+    return name
+
+
+def home_of(book: Book, repository: str) -> str:
+    """The checkout that work goes back to, also when asked from a worker's worktree."""
+    folder = book.repository(repository)
+    return book.workspace.root if is_within(folder, os.path.join(book.workspace.root, WORKTREES)) else folder
+
+
+def claim(
+    lifecycle: Lifecycle, track: str, task: str, who: str = "", *, lease: timedelta = LEASE, here: bool = False
+) -> Claim:
+    """The worker gets a worktree of its own, unless it works `here` or there is no commit to start from."""
+    book, name = lifecycle.book, worker(lifecycle.book, who)
+    if not timedelta() < lease <= MAX_LEASE:
+        raise HarnesscError.of("bad-value", "a lease is longer than nothing, and at most a day")
+    book.open(track)
+    with claims.changing(book) as held:
+        plan = scheduling.checked_plan(book, opened := book.open(track))
+        wanted = plan.task(task)
+        if reason := scheduling.obstacles(book, opened, plan, claims.live_claims(book, held)).get(
+            wanted.id, "it is done"
+        ):
+            raise HarnesscError.of(
+                "claimed", f"{wanted.id} cannot be claimed, as {reason}; see `harnessc track next {track}`"
+            )
+        home = home_of(book, wanted.repository)
+        made = Claim(track, wanted.id, name, "", wanted.repository, wanted.files, lease.total_seconds(), home, home)
+        made.start = Git(home).commit_of()
+        if made.start and not here:
+            _add_worktree(book, made)
+        held[made.key] = _renewed(book, made, announce=True)
+    return made
+
+
+def _add_worktree(book: Book, made: Claim) -> None:
+    """A worker who comes back after the claim expired finds its work as it left it."""
+    name = re.sub(r"[^a-z0-9]+", "-", made.who.lower())[:20].strip("-")
+    label = f"{made.task}-{name}-{sha256(made.who.encode()).hexdigest()[:4]}"
+    git, top = Git(made.home), book.workspace.inside(WORKTREES, f"{made.track}-{label}")
+    made.branch = f"harnessc/{made.track}/{label}"
+    made.folder = os.path.normpath(os.path.join(top, git.run("rev-parse", "--show-prefix")))
+    if not (book.dry_run or os.path.isdir(top)):
+        make_ignored(os.path.dirname(top))
+        start = (
+            [top, made.branch] if git.commit_of(f"refs/heads/{made.branch}") else ["-b", made.branch, top, made.start]
+        )
+        git.run("worktree", "add", "--force", "--quiet", *start)
+
+
+def _renewed(book: Book, held: Claim, announce: bool) -> Claim:
+    held.expires = (book.now() + timedelta(seconds=held.seconds)).isoformat(timespec="milliseconds")
+    if announce:
+        keys = {key: getattr(held, key) for key in ("task", "who", "expires", "repository", "files")}
+        book.record(held.track, "claimed", **keys, clone=claims.clone_id(book))
+    return held
+
+
+def holding(book: Book, held: dict[str, Claim], track: str, task: str, who: str | None) -> Claim:
+    """A claim that has expired is still its worker's, as long as nobody has taken the task or its files."""
+    key = f"{track}/{task}" if f"{track}/{task}" in held else f"{track}/{book.plan(track).task(task).id}"
+    if not (found := held.get(key)) or (who is not None and found.who != worker(book, who)):
+        cause = f"{found.who} holds {key}" if found else f"nobody here holds {key}"
+        raise HarnesscError.of("claimed", f"{cause}; claim it first, or give the name that claimed it with `--as`")
+    rivals = [] if who is None or found.is_live(book.now()) else claims.live_claims(book, held)
+    if owner := scheduling.footprints(rivals).owner(found.repository, found.files):
+        raise HarnesscError.of("claimed", f"the claim has expired, and its files overlap {owner}; claim it again later")
+    return found
+
+
+def heartbeat(lifecycle: Lifecycle, track: str, task: str, who: str = "") -> Claim:
+    """The ledger hears of it only when what teammates were told is about to run out."""
+    book = lifecycle.book
+    with claims.changing(book) as held:
+        found = holding(book, held, track, task, who)
+        soon, told = book.now() + timedelta(seconds=found.seconds / 2), claims.recorded_claims(book.open(track))
+        return _renewed(book, found, announce=not any(one.key == found.key and one.is_live(soon) for _, one in told))
+
+
+def release(lifecycle: Lifecycle, track: str, task: str, who: str = "") -> Claim:
+    """Its worktree stays."""
+    book = lifecycle.book
+    with claims.changing(book) as held:
+        found = held.pop(holding(book, held, track, task, who).key)
+        book.record(track, "released", task=found.task, who=found.who, clone=claims.clone_id(book))
+    return found
+
+
+def _gates_of(track: Track, task: Task) -> list[str]:
+    """Those that it names, or else the commands on the next way out of the phase that has any."""
+    course = track.workflow
+    for phase in course.reachable(track.phase) if task.gates is None else ():
+        gates = {name: course.gates[name] for way in course.ways_out(phase) for name in track.needs(way)}
+        if names := [name for name, gate in gates.items() if gate.is_command and gate.repository == task.repository]:
+            return names
+    return task.gates or []
+
+
+def complete(lifecycle: Lifecycle, track: str, task: str, who: str = "", message: str = "") -> Completed:
+    """Runs the task's gates on its files, commits them, and records the commit that git then reports."""
+    from harnessc.lifecycle.verifying import verify
+
+    book = lifecycle.book
+    found, opened = heartbeat(lifecycle, track, task, who), book.open(track)
+    wanted, git = scheduling.checked_plan(book, opened).task(found.task), Git(found.folder)
+    before, gates = book.checkout(opened, found.folder).hashes(["**"]), _gates_of(opened, wanted)
+    changed = _changed(book, opened, found, wanted)
+    for gate in gates:
+        result = verify(book, track, gate, found.folder, found.task)
+        if not (result.passed or book.dry_run or result.standing.state == "excepted"):
+            said = f"{result.stdout}\n{result.stderr}".strip()[-1500:]
+            raise HarnesscError.of(
+                "gate", f"{gate} failed, as {result.reason}; mend that, and complete it again. {said}"
+            )
+    with claims.changing(book) as held:
+        found = holding(book, held, track, task, who)
+        strays = _strays(book, held, found, changed)
+        if not before.items() <= book.checkout(opened, found.folder).hashes(["**"]).items():
+            raise HarnesscError.of("gate", "files changed while the gates ran; complete it again")
+        if found.start and not book.dry_run:
+            commit(
+                git, changed, secrets.redact(message or wanted.title or wanted.id) + f"\n\nHarnessc-Task: {found.key}"
+            )
+        found.commit = git.commit_of()
+        if found.branch:
+            book.record(track, "finished", task=found.task, who=found.who, commit=found.commit)
+        else:
+            others = {one for said in opened.said("completed") for one in said["commits"]}
+            made = found.start and git.run(
+                "rev-list", "--reverse", "--first-parent", f"{found.start}..HEAD", "--", *found.files
+            )
+            settle(book, held, found, [one for one in made.split() if one not in others])
+    return Completed(found.commit, gates, strays, is_merged=not found.branch)
+
+
+def _changed(book: Book, track: Track, found: Claim, task: Task) -> list[str]:
+    """In a checkout that others share, only the task's own files are its to commit."""
+    changed = reviews.uncommitted(book, track, found.folder) if found.start else []
+    if found.start and (marked := Git(found.folder).paths("diff", "--name-only", "--diff-filter=U", "-G", "^<{7} ")):
+        raise HarnesscError.of("conflict", f"{marked[0]} still has conflict marks; resolve them in {found.folder}")
+    own = scheduling.footprints([replace(found, files=task.files)])
+    return (
+        changed if found.branch or not task.files else [path for path in changed if own.owner(found.repository, [path])]
+    )
+
+
+def _strays(book: Book, held: dict[str, Claim], found: Claim, changed: list[str]) -> list[str]:
+    own, others = (
+        scheduling.footprints([found]),
+        [one for one in claims.live_claims(book, held) if one.key != found.key],
+    )
+    strays, taken = [path for path in changed if not own.owner(found.repository, [path])], scheduling.footprints(others)
+    if not Git(found.folder).commit_of("MERGE_HEAD"):  # A merge brings others' files along.
+        for path in (path for path in strays if taken.owner(found.repository, [path])):
+            message = f"it changed {path}, which belongs to {taken.owner(found.repository, [path])}; undo that, or wait"
+            raise book.refusal(found.track, f"complete {found.task}", [Diagnostic("claimed", message)])
+    return strays if found.files else []
+
+
+def commit(git: Git, paths: Sequence[str], message: str) -> None:
+    """Just `paths`, whatever else is staged; but a merge is concluded whole. Secrets stop it."""
+    from harnessc_sandbox.sensitive import is_secret_name
+
+    for path in (
+        path for path in paths if is_secret_name(os.path.basename(path)) and os.path.lexists(f"{git.folder}/{path}")
+    ):
+        raise HarnesscError.of("secret-leak", "this holds credentials and would be committed; have git ignore it", path)
+    listed, is_merging = os.fsencode("\0".join(paths)), bool(git.commit_of("MERGE_HEAD"))
+    only = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    if paths:
+        git.run("update-index", "--add", "--remove", "-z", "--stdin", given=listed + b"\0")
+    if paths or is_merging:
+        git.committing().run(
+            "--literal-pathspecs", "commit", "--quiet", "-m", message, *only * (not is_merging), given=listed
+        )
+
+
+def settle(book: Book, held: dict[str, Claim], found: Claim, commits: list[str]) -> None:
+    keys = {"task": found.task, "who": found.who, "repository": found.repository, "clone": claims.clone_id(book)}
+    book.record(found.track, "completed", **keys, commits=commits)
+    scheduling.tick(book, found.track, [found.task], "x")
+    del held[found.key]
