@@ -31,7 +31,7 @@ UNITTEST = "import unittest\nclass TestIt(unittest.TestCase):\n    def test_it(s
             {"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']\n"},
             "python3 -m pip install -e .[test]||python3 -m pytest|",
         ),
-        ({"pyproject.toml": "tool = [", "test_a.py": "def test_it(): ...\n"}, "||python3 -m pytest|"),
+        ({"test_a.py": "def test_it(): ...\n"}, "||python3 -m pytest|"),
         ({"package.json": SCRIPTS, "package-lock.json": ""}, "npm ci|npm run build|npm run test|npm run lint"),
         (
             {"package.json": SCRIPTS | {"packageManager": "pnpm@9.0.0"}, "yarn.lock": ""},
@@ -78,3 +78,8 @@ def test_the_unittest_command_really_finds_the_tests(repo, files):
     command = detect_commands(repo.write(files).root).test
     ran = subprocess.run([sys.executable, *command[1:]], cwd=repo.root, capture_output=True, text=True)
     assert "Ran 1 test" in ran.stderr
+
+
+@pytest.mark.parametrize("name", ["pyproject.toml", "package.json", "Cargo.toml"])
+def test_a_broken_manifest_is_named_and_never_taken_for_no_tests(repo, name):
+    assert repo.write({name: "tool = ["}).refused("code", "commands").found("syntax", path=name)

@@ -130,7 +130,8 @@ class _Reader:
         signature = " ".join(text.decode(errors="replace").split()).removesuffix("=>").rstrip(" :={;")
         keyword = _keyword_of(node)
         self._move_to(name.start_byte)
-        label = "" if node.type == "impl_item" else imports.text(name)  # An impl block only adds to a type.
+        label = self.source[name.start_byte : name.end_byte].decode(errors="replace")
+        label = "" if node.type == "impl_item" else label  # An impl block only adds to a type.
         self.definitions.append(Definition(label, self._line, self._column, parent, keyword + signature))
         return True
 

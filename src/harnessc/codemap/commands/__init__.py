@@ -1,6 +1,5 @@
 """How a project installs, builds, tests and lints, as its top folder says. Nothing is run."""
 
-import json
 import os
 import re
 import tomllib
@@ -8,6 +7,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from harnessc.codemap import jsonc
 from harnessc.codemap.commands import python
 from harnessc.codemap.commands.project import Found, Project, steps, table
 
@@ -108,7 +108,7 @@ def _dotnet(project: Project) -> Found:
 def _node(project: Project) -> Found:
     if not project.first("package.json"):
         return
-    package = table(project.data("package.json", json.loads))
+    package = table(project.data("package.json", jsonc.loads))
     declared = str(package.get("packageManager")).partition("@")[0]
     is_declared = declared in ("npm", "pnpm", "yarn", "bun")
     lock = project.first(*(name for name, line in _LOCKS.items() if not is_declared or line.split()[0] == declared))
@@ -124,6 +124,6 @@ def _node(project: Project) -> Found:
 
 def _deno(project: Project) -> Found:
     if file := project.first("deno.json", "deno.jsonc"):
-        for step in sorted({"build", "test", "lint"} & table(project.data(file, json.loads), "tasks").keys()):
+        for step in sorted({"build", "test", "lint"} & table(project.data(file, jsonc.loads), "tasks").keys()):
             yield step, ["deno", "task", step], f"{file} has the task `{step}`"
         yield from steps(file, install="deno install", test="deno test", lint="deno lint")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from harnessc.codemap import sources
+from harnessc_base.errors import HarnesscError
 
 Found = Iterator[tuple[str, list[str], str]]  # A step, its command, and the evidence.
 
@@ -21,11 +22,11 @@ class Project:
         return sources.read_text(self.tree, name) or ""
 
     def data(self, name: str, load: Callable[[str], Any]) -> Any:
-        """A file that does not parse still shows the kind of project, and its own tool will name the fault."""
+        """A file that does not parse is an error: passing over it would look like a project without tests."""
         try:
             return load(self.text(name))
-        except (ValueError, RecursionError):
-            return {}
+        except (ValueError, RecursionError) as error:
+            raise HarnesscError.of("syntax", f"this does not parse ({error}); mend it", name) from None
 
     def wrapper(self, name: str, windows_suffix: str) -> str | None:
         name += windows_suffix * (os.name == "nt")

@@ -1,10 +1,10 @@
 """TypeScript and JavaScript: relative paths, tsconfig's `paths` and `baseUrl`, and the packages of a workspace."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from harnessc.codemap import jsonc
 from harnessc.codemap.facts import folder_of, folders_above
 from harnessc.codemap.resolving import Code
 from harnessc.codemap.resolving.paths import join
@@ -14,11 +14,6 @@ MAX_DEPTH = 16
 _ENDINGS = (".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs")
 _COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _OUTPUT_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)(?:/(?:esm|cjs|types|src))?/")
-_STRING = r'("(?:[^"\\]++|\\.)*+"?)'
-_COMMENTS, _LAST_COMMAS = (
-    re.compile(rf"{_STRING}|//.*|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"),
-    re.compile(rf"{_STRING}|,\s*+(?=[}}\]])"),
-)
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -27,7 +22,7 @@ def _table(value: Any) -> dict[str, Any]:
 
 def _load(text: str) -> dict[str, Any]:
     try:
-        return _table(json.loads(_LAST_COMMAS.sub(r"\1", _COMMENTS.sub(r"\1", text))))
+        return _table(jsonc.loads(text))
     except (ValueError, RecursionError):
         return {}
 
