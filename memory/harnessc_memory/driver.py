@@ -19,7 +19,8 @@ BUSY_SECONDS = 120
 
 _DAMAGED = "damaged", "restore a backup, or move the file away to start anew"
 _CAUSES = {
-    "locked": ("io", "another process has held it for too long; try again"),
+    "out of memory": ("io", "free some memory and try again"),
+    "lock": ("io", "another process has held it for too long; try again"),
     "full": ("io", "free some space and try again; what was written before is safe"),
     "I/O": ("io", "the disk may be full; mend that and try again; what was written before is safe"),
     "readonly": ("io", "make the file and its folder writable"),

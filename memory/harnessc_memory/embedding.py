@@ -13,7 +13,7 @@ from harnessc_memory.embedders import BATCH, OWN_VECTORS, Model, Progress
 from harnessc_memory.errors import InvalidInput
 from harnessc_memory.vectors import Vector
 
-_UNSTAGED = "n NOT IN (SELECT n FROM staged_vectors) AND (needs_vector OR n IN (SELECT n FROM vectors))"
+_UNSTAGED = "n NOT IN (SELECT n FROM staged_vectors)"
 
 
 def mismatch(stored: dict[str, Any], name: str | None, dim: int | None) -> InvalidInput | None:
@@ -72,11 +72,11 @@ def switch(database: Database, model: Model, progress: Progress | None) -> int:
                 return done
 
 
-def waiting(connection: Connection, name: str) -> int:
-    """How many records a reembedding with this model has before it."""
-    stored = settings(connection)
-    condition = _UNSTAGED if stored.get("staged_model") == name else "1" if mismatch(stored, name, None) else None
-    return int(connection.execute(f"SELECT count(*) FROM records WHERE {condition or 'needs_vector'}").fetchone()[0])
+def waiting(connection: Connection, name: str | None) -> int:
+    """How many records a switch to this model has before it, or with no name, a fill."""
+    is_begun = settings(connection).get("staged_model") == name
+    condition = "needs_vector" if name is None else _UNSTAGED if is_begun else "1"
+    return int(connection.execute(f"SELECT count(*) FROM records WHERE {condition}").fetchone()[0])
 
 
 def _require_staging(connection: Connection, model: Model) -> None:

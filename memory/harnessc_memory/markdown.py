@@ -10,7 +10,7 @@ MAX_HEADING = 120
 _FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w\"'-]+ ?:)(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-{2,})[ \t]*")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 
 
 class Chunk(NamedTuple):

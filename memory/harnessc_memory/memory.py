@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from harnessc_memory import embedding, records, upkeep, vectors, writing
 from harnessc_memory.database import Database, settings, update_settings
 from harnessc_memory.embedders import BATCH, OWN_VECTORS, Model, Progress
-from harnessc_memory.errors import invalid
+from harnessc_memory.errors import EmbedderError, invalid
 from harnessc_memory.ranking import search
 from harnessc_memory.ranking.filters import Filters
 from harnessc_memory.records import COLUMNS, Draft, Hit, Record
@@ -179,15 +179,16 @@ class Memory:
         return summary
 
     def reembed(self, embedder: object = None, *, dry_run: bool = False, progress: Progress | None = None) -> int:
-        """Gives every record a vector from `embedder`, or from the present one. If cut short, call it again."""
+        """Makes all vectors anew with `embedder`, or with none named, those missing. If cut short, call it again."""
         model = self._model if embedder is None else Model("default" if embedder == "auto" else embedder)
         if model is None:
-            raise invalid('name the embedder to use, such as "default"')
-        with self._database.reading() as connection:
-            if dry_run:
-                return embedding.waiting(connection, model.name)
-            is_other = embedding.mismatch(settings(connection), model.name, model.dim)
-        done = (embedding.switch if is_other else embedding.fill)(self._database, model, progress)
+            raise invalid(f"{self._no_model}; name the embedder to use")
+        if dry_run:
+            with self._database.reading() as connection:
+                return embedding.waiting(connection, None if embedder is None else model.name)
+        done = (embedding.fill if embedder is None else embedding.switch)(self._database, model, progress)
+        if model.problem:
+            raise EmbedderError.of("embedder", model.problem)
         self._model, self._dim = model, None
         return done
 
@@ -287,7 +288,7 @@ class Memory:
         """An embedder that is only a default steps aside for a memory that was made with another."""
         model = self._model
         if model and model.is_optional and embedding.mismatch(stored, model.name, model.dim):
-            self._no_model = f"this memory was made with {stored['model'] or OWN_VECTORS}, not with the default model"
+            self._no_model = f"this memory was made with {stored['model'] or OWN_VECTORS}, not the default model"
             self._model = model = None
         name, dim = (model.name, self._dim or model.dim) if model else (None, self._dim)
         if error := embedding.mismatch(stored, name, dim):

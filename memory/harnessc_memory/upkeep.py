@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,8 +24,11 @@ def erase(database: Database) -> None:
     try:
         with database.connected() as connection:
             connection.execute("VACUUM")
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise StoreError.of("io", "another process is still reading the old pages")
+            deadline = time.monotonic() + driver.BUSY_SECONDS
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StoreError.of("io", "another process is still reading the old pages")
+                time.sleep(0.01)  # SQLite does not wait for another process's checkpoint.
             connection.execute("DELETE FROM settings WHERE key = 'unerased' AND value = ?", [owed])
     except StoreError as error:
         cause = error.diagnostics[0]

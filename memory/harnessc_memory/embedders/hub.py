@@ -14,7 +14,7 @@ MODEL, WIDTH = "Xenova/all-MiniLM-L6-v2", 384
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 SHA256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 # Seconds to wait for each. The small file goes first, and shows whether the hub answers at all.
-FILES = {"tokenizer.json": 15, "onnx/model_quantized.onnx": 300}
+FILES = {"tokenizer.json": 15, "onnx/model_quantized.onnx": 180}
 RETRY_SECONDS = 300
 
 _failures: list[tuple[float, str]] = []

@@ -81,8 +81,11 @@ def _places(connection: driver.Connection, sketches: Sketches, stem: str) -> tup
     [(listed,)] = connection.execute("SELECT group_concat(doc, ' ') FROM word_places WHERE term = ?", [stem])
     if not listed:
         raise driver.damaged("the memory's keyword index disagrees with itself")
-    numbers, counts = np.unique(np.fromstring(listed, np.int64, sep=" "), return_counts=True)
-    rows, lengths = sketches.rows_of(numbers), sketches["length"]
+    numbers = np.fromstring(listed + " 0", np.int64, sep=" ")  # In order, and once for each use of the word.
+    ends = np.flatnonzero(numbers[1:] != numbers[:-1])
+    counts = ends + 1
+    counts[1:] -= ends[:-1] + 1
+    rows, lengths = sketches.rows_of(numbers[ends]), sketches["length"]
     usual = sketches.memo("usual length", lambda: max(float(lengths[sketches["expires"] > -np.inf].mean()), 1))
     return rows, (counts / (1 - B + B * lengths[rows] / usual)).astype(np.float32)
 

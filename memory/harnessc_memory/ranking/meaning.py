@@ -1,5 +1,6 @@
 """Closeness to the query's vector. Every record is scanned, so the result is the same for any shape of data."""
 
+import itertools
 import json
 
 import numpy as np
@@ -9,6 +10,7 @@ from harnessc_memory.sketches import Sketches
 from harnessc_memory.vectors import Array, Vector, products
 
 FULL_MARKS = 0.35  # The closest record counts fully only if it is this far on the way from the average to the query.
+MAX_FLOATS = 6 << 20
 SPARE = 500  # Rows beyond the top k that may be measured exactly.
 
 
@@ -18,7 +20,7 @@ class Meaning:
     def __init__(self, connection: Connection, sketches: Sketches, vector: Vector, allowed: Array, k: int) -> None:
         self._sketches = sketches
         self.known = sketches["scale"] > 0
-        cosines = products(sketches["code"], vector) * sketches["scale"]
+        cosines = _rough_cosines(sketches, vector)
         rows = np.flatnonzero(allowed & self.known)
         # Models differ in how alike they find unrelated texts, so the scale starts at this memory's average.
         average = float(cosines.sum()) / (np.count_nonzero(self.known) + 4)
@@ -40,6 +42,15 @@ class Meaning:
 
     def _vectors(self, rows: Array) -> Array:
         return np.asarray(self._sketches["code"][rows] * self._sketches["scale"][rows, None])
+
+
+def _rough_cosines(sketches: Sketches, vector: Vector) -> Array:
+    """A small memory that is searched again and again is worth keeping as floats."""
+    codes = sketches["code"]
+    if codes.size > MAX_FLOATS or next(sketches.memo("scans", itertools.count)) < 2:
+        return np.multiply(products(codes, vector), sketches["scale"])
+    floats: Vector = sketches.memo("floats", lambda: codes.astype(np.float32))
+    return np.asarray(floats @ vector * sketches["scale"])
 
 
 def _make_exact(

@@ -68,9 +68,16 @@ def opened(given: argparse.Namespace, *, makes: bool = False, **settings: Any) -
 
 
 def notices(given: argparse.Namespace, memory: Memory) -> list[Diagnostic]:
-    if given.embedder == "none" or not memory.keywords_only or vars(given).get("vector"):
+    if given.embedder == "none" or vars(given).get("vector"):
         return []
-    return [Diagnostic("keywords-only", f"using keywords alone: {memory.keywords_only}", severity="warning")]
+    if memory.keywords_only:
+        message = f"using keywords alone: {memory.keywords_only}"
+    elif bare := memory.status().without_vector:
+        way = "`harnessc memory reembed` makes their vectors, with harnessc[embed]"
+        message = f"using keywords alone for {count(bare, 'record')}; {way}"
+    else:
+        return []
+    return [Diagnostic("keywords-only", message, severity="warning")]
 
 
 def did(given: argparse.Namespace, past: str, verb: str, number: int, noun: str = "record") -> str:

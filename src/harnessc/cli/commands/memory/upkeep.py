@@ -13,8 +13,8 @@ from harnessc.cli.commands.memory.common import (
     progress,
     tenant_of,
 )
+from harnessc.cli.dispatch import usage
 from harnessc.cli.report import Report, count, listed, table
-from harnessc.diagnostics import HarnesscError
 from harnessc_memory.memory import Memory
 from harnessc_memory.tenants import Tenant, default_root
 
@@ -26,8 +26,9 @@ def status(given: argparse.Namespace) -> Report:
         if given.check:
             memory.check()
         now = memory.status()
-    keys = {"tenant": tenant.id, "path": str(tenant.path)} | now._asdict()
-    keys["half_life_days"] = (half_life := keys.pop("half_life")) and half_life / timedelta(1)
+    keys: dict[str, object] = {"tenant": tenant.id, "path": str(tenant.path)} | now._asdict()
+    keys["half_life_days"] = (half_life := now.half_life) and half_life / timedelta(1)
+    del keys["half_life"]
     rows = [[name.replace("_", " "), "none" if value is None else str(value)] for name, value in keys.items()]
     return Report(table(rows), keys)
 
@@ -76,9 +77,9 @@ def prune(given: argparse.Namespace) -> Report:
 @takes(*TENANT, *EMBEDDER)
 def reembed(given: argparse.Namespace) -> Report:
     with Memory(tenant_of(given), embedder=None if given.embedder else "auto", create=False) as memory:
-        if not given.embedder and memory.keywords_only:  # Another model's vectors are never replaced unasked.
-            raise HarnesscError.of("wrong-embedder", f"{memory.keywords_only}; say which to use with --embedder")
-        total = memory.reembed(embedder_of(given), dry_run=given.dry_run, progress=progress("record"))
+        if (embedder := embedder_of(given)) is None:
+            return usage("reembed needs an embedder; see `harnessc memory reembed --help`")
+        total = memory.reembed(embedder if given.embedder else None, dry_run=given.dry_run, progress=progress("record"))
     return Report([did(given, "Embedded", "embed", total) + "."], {"embedded": total, "dry_run": given.dry_run})
 
 
