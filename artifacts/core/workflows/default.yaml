@@ -1,0 +1,99 @@
+description: From requirements to a reviewed commit, by a path sized to the change.
+
+sizes:
+  large: {description: New behaviour that needs decisions., skip: [regression]}
+  small: {description: A fix or a feature whose shape is clear., start: implementation, skip: [regression]}
+  refactor: {description: Code changes and behaviour does not., start: implementation, skip: [tests]}
+  docs: {description: Only prose changes., start: writing}
+  epic: {description: More than one review can hold. Each story is a track.}
+
+phases:
+  requirements:
+    description: Agree on what must be true at the end.
+    skills: [requirements, planning-review]
+    context: ["track:spec.md"]
+  design:
+    description: Decide how, and look for what would break it.
+    skills: [architecture, spike, design-review]
+    agents: [reviewer]
+    context: ["track:spec.md", "track:design.md"]
+  planning:
+    description: Cut the work into tasks.
+    skills: [story-breakdown, planning-review]
+    context: ["track:spec.md", "track:design.md", "track:plan.md"]
+  stories:
+    description: Take one story after another to its end.
+    skills: [story-breakdown, start-track]
+    context: ["track:spec.md", "track:design.md", "track:stories.md"]
+  implementation:
+    description: Change the code, under test.
+    skills: [tdd, debugging]
+    context: ["track:spec.md", "track:design.md", "track:plan.md", "track:handoff.md"]
+  writing:
+    description: Write the prose, and try each command in it.
+    context: ["track:spec.md", "track:handoff.md"]
+  review:
+    description: Have the commit audited, and make the records agree.
+    skills: [review-code, review-security, visual-evidence, reconciliation, finish-track]
+    agents: [reviewer]
+    context: ["track:spec.md", "track:design.md"]
+  done:
+  dropped:
+
+transitions:
+  - {from: requirements, to: design, gates: [criteria]}
+  - {from: design, to: planning, gates: [design, design-review], sizes: [large]}
+  - {from: design, to: stories, gates: [design, design-review], sizes: [epic]}
+  - {from: planning, to: implementation, gates: [plan]}
+  - {from: implementation, to: review, gates: [tasks, tests, regression, lint, architecture, reachability]}
+  - {from: stories, to: review, gates: [stories, regression, lint, architecture, reachability]}
+  - {from: writing, to: review}
+  - {from: review, to: done, gates: [review, acceptance, landed]}
+  # Back
+  - {from: design, to: requirements}
+  - {from: planning, to: design}
+  - {from: stories, to: design}
+  - {from: implementation, to: planning, sizes: [large]}
+  - {from: review, to: implementation, sizes: [large, small, refactor]}
+  - {from: review, to: stories, sizes: [epic]}
+  - {from: review, to: writing, sizes: [docs]}
+  # Giving up
+  - {from: requirements, to: dropped, recheck: false}
+  - {from: design, to: dropped, recheck: false}
+  - {from: planning, to: dropped, recheck: false}
+  - {from: stories, to: dropped, recheck: false}
+  - {from: implementation, to: dropped, recheck: false}
+  - {from: writing, to: dropped, recheck: false}
+  - {from: review, to: dropped, recheck: false}
+
+gates:
+  criteria: {check: criteria}
+  design: {check: documents, documents: [design.md]}
+  plan: {check: plan}
+  tasks: {check: tasks}
+  stories: {check: stories}
+  tests: {exec: test, red_first: true, description: The tests failed without the change and pass with it.}
+  regression: {exec: test, description: The tests still pass.}
+  review: {check: review}
+
+  design-review:
+    optional: true
+    human: true
+    description: Read design.md before any code is written.
+    # Bound to the design alone, so that writing the code does not make it stale.
+    files: []
+    documents: [design.md]
+    questions:
+      - Which decision would cost most to undo, and why is it right?
+      - Which risks do you accept?
+  lint: {optional: true, exec: lint}
+  architecture: {optional: true, exec: architecture, description: The project's own check of its layers.}
+  reachability: {optional: true, check: reachability}
+  acceptance:
+    optional: true
+    human: true
+    description: Use the change as its user would.
+    questions:
+      - What did you try, and where?
+      - What did you see for each criterion?
+  landed: {optional: true, check: landed}
