@@ -41,6 +41,13 @@ def test_a_memory_refuses_another_model_or_width(tmp_path):
     assert "made with ab" in lenient.keywords_only and len(lenient.search("aab")) == 1
 
 
+def test_a_width_is_kept_from_the_first_opening(tmp_path):
+    Memory(path=tmp_path / "m.db", dim=3).close()
+    Memory(path=tmp_path / "m.db", embedder="auto").add("Text.")
+    with pytest.raises(ValueError, match="3 dimensions"):
+        Memory(path=tmp_path / "m.db", dim=4)
+
+
 def test_reembedding_resumes_and_the_old_vectors_serve_meanwhile(tmp_path):
     memory = Memory(path=tmp_path / "m.db", embedder=Letters("ab"))
     memory.add_many([*({"text": f"a x {n}"} for n in range(199)), {"text": "b z", "id": "last"}])

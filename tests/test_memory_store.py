@@ -187,6 +187,15 @@ def test_a_full_disk_harms_nothing(tmp_path):
     assert memory.add("Later.", id="b") and [record.id for record in memory] == ["a", "b"]
 
 
+def test_an_erasure_that_was_cut_short_is_finished_later(tmp_path):
+    with Memory(path=tmp_path / "m.db") as memory:
+        memory.add_many([{"text": "zanzibar", "id": "a"}, *(f"{n} " + "filler " * 999 for n in range(50))])
+    memory = Memory(path=tmp_path / "m.db")
+    with files_limited_to(200_000):
+        assert "their bytes stay" in str(refusal(memory.forget, "a"))
+    assert len(memory) == 50 and memory.forget("a") == 0 and b"zanzibar" not in on_disk(tmp_path)
+
+
 def executed(path, statement):
     with contextlib.closing(driver.connect(path)) as connection:
         connection.execute(statement)

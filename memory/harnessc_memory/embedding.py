@@ -39,6 +39,11 @@ def admit(connection: Connection, name: str | None, dim: int | None, given: Iter
             update_settings(connection, model=name or OWN_VECTORS, dim=width)
 
 
+def reserve(connection: Connection, dim: int) -> None:
+    """Claims a memory for the caller's vectors before the first comes, or a default embedder might claim it."""
+    admit(connection, None, dim, [np.ones(dim, np.float32)])
+
+
 def fill(database: Database, model: Model, progress: Progress | None = None, most: int | None = None) -> int:
     """Gives vectors to the records that were written while there was no embedder."""
     done = 0

@@ -74,7 +74,10 @@ class Memory:
             self._database = Database(Path(path or "").expanduser().resolve() if is_kept else None, create=create)
         try:
             with self._database.reading() as connection:
-                self._require_fit(settings(connection))
+                self._require_fit(stored := settings(connection))
+            if create and self._dim and not self._model and "model" not in stored:
+                with self._database.writing() as connection:
+                    embedding.reserve(connection, self._dim)
         except BaseException:
             self.close()
             raise
@@ -210,15 +213,11 @@ class Memory:
         """Reads JSON Lines. The whole file is checked first; if the writing is cut short, call it again."""
         from harnessc_memory import transfer
 
-        total, kinds = 0, set()
-        for draft, made_by in transfer.load(path):
-            total += 1
-            kinds |= set() if draft.vector is None else {(made_by, len(draft.vector))}
-        if len(kinds) > 1:
-            raise invalid(f"{path} has vectors of several models or widths; import them apart, or without vectors")
+        total, made_by, width = transfer.survey(path)
         with self._database.reading() as connection:
             stored = settings(connection)
-        made_by, width = kinds.pop() if kinds else (None, None)
+        if self._dim and not self._model and stored.get("model") == OWN_VECTORS:
+            made_by = None  # The caller vouches for them.
         if width and self._model and self._model.is_optional and "model" not in stored:
             self._require_fit(stored := {"model": made_by, "dim": width})  # The file's vectors come before a default.
         ours = {"model": self._model.name, "dim": self._model.dim} if self._model else {"dim": self._dim}

@@ -12,7 +12,7 @@ from harnessc_memory import english
 from harnessc_memory.driver import Connection, damaged
 from harnessc_memory.records import Draft, digest
 from harnessc_memory.vectors import Array, quantized
-from harnessc_memory.words import words
+from harnessc_memory.words import name_words
 
 T = TypeVar("T")
 ASKS, ENDS_ASKING, ADDRESSES, TELLS_TIME, IS_CHUNK = 1, 2, 4, 8, 16
@@ -36,7 +36,7 @@ def key(name: str | None) -> int:
 def sketch(n: int, draft: Draft, its_words: list[str]) -> tuple[bytes, bytes | None]:
     """The speaker is the author, or else the name in a text that starts `Name: `."""
     named = draft.author or (not draft.source and (prefix := _SPEAKER.match(draft.text)) and prefix[1])
-    name = words(named) if named else []
+    name = name_words(named) if named else []
     asks = "?" in draft.text or "\uff1f" in draft.text
     flags = (
         ASKS * asks

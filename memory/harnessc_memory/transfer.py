@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 from time import time as now
 from typing import Any, TextIO
@@ -35,6 +36,16 @@ def dump(database: Database, out: TextIO, with_vectors: bool) -> int:
             out.write(json.dumps(line, ensure_ascii=False) + "\n")
             count += 1
     return count
+
+
+def survey(path: StrPath) -> tuple[int, str | None, int | None]:
+    """Checks a whole file. Returns its number of records, and the model and width of their vectors."""
+    kinds = Counter(None if draft.vector is None else (model, len(draft.vector)) for draft, model in load(path))
+    made = [kind for kind in kinds if kind]
+    if len(made) > 1:
+        message = "has vectors of several models or widths; import them apart, or without vectors"
+        raise InvalidInput.of("wrong-embedder", message, os.fspath(path))
+    return kinds.total(), *(made[0] if made else (None, None))
 
 
 def load(path: StrPath) -> Iterator[tuple[records.Draft, str | None]]:

@@ -24,10 +24,9 @@ def words(text: str, *, asking: bool = False) -> list[str]:
     """Identifiers come whole and in parts. Scripts without spaces come as pairs of characters, and as single ones."""
     if text.isascii():
         return [word for token in _ASCII_TOKENS.findall(text) for word in _forms(token)]
-    text = unicodedata.normalize("NFC", re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)))
     found: list[str] = []
     # Patterns for all scripts are slow to compile, so they wait until they are needed.
-    for token in re.findall(_TOKEN.format(f"[{_UNSPACED}]+|{_LETTER}+{_ENDING}|[\U0001f300-\U0001faff]"), text):
+    for token in re.findall(_TOKEN.format(f"[{_UNSPACED}]+|{_LETTER}+{_ENDING}|[\U0001f300-\U0001faff]"), _bare(text)):
         if token.isascii() or not re.match(f"[{_UNSPACED}]", token):
             found += _forms(token)
             continue
@@ -35,6 +34,15 @@ def words(text: str, *, asking: bool = False) -> list[str]:
         # In a query a character counts alone only where it is a word: by itself, or between kana.
         found += re.findall(f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])", token) if asking and len(token) > 1 else token
     return found
+
+
+def name_words(text: str) -> list[str]:
+    """A name is neither split nor stemmed."""
+    return [word for word in re.findall(r"['\u2019]s\b|([^\W_]+)", _bare(text).casefold()) if word]
+
+
+def _bare(text: str) -> str:
+    return unicodedata.normalize("NFC", re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text)))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,7 +7,7 @@ from harnessc_memory import english
 from harnessc_memory.ranking import periods
 from harnessc_memory.ranking.conversations import Conversations
 from harnessc_memory.sketches import key
-from harnessc_memory.words import words
+from harnessc_memory.words import name_words, words
 
 MAX_WORDS = 128
 ASIDE = 0.1  # The weight of a word that names a speaker or a date.
@@ -41,7 +41,7 @@ def _speakers(text: str, conversations: Conversations) -> tuple[list[int], str]:
     if not conversations.speakers:
         return [], text
     tokens = list(re.finditer(r"\w+(?:['\u2019]s\b)?", text))[:MAX_WORDS]
-    folded = [" ".join(words(token[0])) for token in tokens]
+    folded = [" ".join(name_words(token[0])) for token in tokens]
     found, rest, at = [], text, 0
     while at < len(tokens):
         is_capital, size = tokens[at][0][0].isupper(), 1
