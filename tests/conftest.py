@@ -1,11 +1,15 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from support import REPOSITORY, Repo
+from harnessc.verifying.inside import enable_loopback
+from harnessc.verifying.session import UNSHARE, can_isolate
+from support import REPOSITORY, Repo, harness, missing
 
 QUIET = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **QUIET)
@@ -30,7 +34,7 @@ def snapshot(snapshot):
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
-    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
+    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("HARNESS_HOME", os.environ.get("HARNESS_HOME", str(folder)))  # Never a harness on PATH.
     return Repo(folder)
@@ -39,3 +43,38 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """A test that drives harnesses runs again in namespaces of its own: no network, and no process outlives it."""
+    if not pyfuncitem.get_closest_marker("isolated"):
+        return None
+    if os.environ.get("HARNESSC_TEST_ISOLATED"):
+        return enable_loopback()
+    harness("claude")
+    if not can_isolate():
+        missing("needs Linux user namespaces")
+    kept = {name: os.environ[name] for name in ("PATH", "HARNESS_HOME", "CI") if name in os.environ}
+    base = f"--basetemp={os.environ['HOME']}/inner"
+    command = [
+        *UNSHARE,
+        sys.executable,
+        "-m",
+        "pytest",
+        "-n0",
+        "-q",
+        "--tb=short",
+        "-p",
+        "no:cacheprovider",
+        base,
+        pyfuncitem.nodeid,
+    ]
+    done = subprocess.run(
+        command, cwd=REPOSITORY, env=kept | {"HARNESSC_TEST_ISOLATED": "1"}, capture_output=True, text=True, timeout=900
+    )
+    if done.returncode:
+        pytest.fail(done.stdout + done.stderr, pytrace=False)
+    if " skipped" in done.stdout.splitlines()[-1]:
+        pytest.skip(done.stdout.splitlines()[-2])
+    return True

@@ -1,7 +1,7 @@
 """Claude Code."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from harnessc.model import TOOLS, Agent, Artifact, Permission
 from harnessc.parts import (
@@ -32,8 +32,9 @@ from harnessc.parts import (
     ToolNames,
     Tools,
 )
+from harnessc.parts.driver import PATIENCE_SECONDS, Driver, Job, Signal, Tokens, is_transient
 from harnessc.parts.rows import READ_ONLY_TOOLS, names_in
-from harnessc.syntax import Data
+from harnessc.syntax import Data, strings_in
 from harnessc_renderers.agents_md import AGENTS_MD, SKILL_ROWS, skills
 
 NAMES = {
@@ -243,6 +244,90 @@ RUNNER = Runner(
     steps={"hook": "start it in the project's top folder", "mcp": "approve the project's MCP servers"},
 )
 
+
+def _drive(job: Job) -> Launch:
+    """No tool is approved beforehand, so without our hook nothing that needs approval runs."""
+    steps = {"SessionStart": "start", "PreToolUse": "call", "PermissionRequest": "permit"}
+    settings = {"disableAllHooks": False, "hooks": {event: job.hooks(step) for event, step in steps.items()}}
+    names = [name for tool, names in NAMES.items() if job.may(tool) for name in names]
+    options = {
+        "--settings": f"{job.own}/settings.json",
+        "--mcp-config": f"{job.own}/mcp.json",
+        "--append-system-prompt-file": f"{job.own}/instructions.md",
+        "--tools": job.tools is not None and ",".join([*names, "Skill"]),
+        "--resume": job.session,
+        "--model": job.model,
+        "--effort": job.effort,
+        "--max-budget-usd": job.share and f"{job.share:.8f}",
+    }
+    arguments = ["-p", "--output-format=stream-json", "--verbose", "--permission-mode=default"]
+    arguments += [f"{name}={value}" for name, value in options.items() if value]
+    arguments += [f"--plugin-dir={folder}" for folder in job.plugins] + ["--strict-mcp-config"] * (
+        job.tools is not None
+    )
+    env = dict.fromkeys(("MCP_TOOL_TIMEOUT", "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"), str(PATIENCE_SECONDS * 1000))
+    env |= {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "ENABLE_TOOL_SEARCH": "false"}
+    env |= {"CLAUDE_ENV_FILE": f"{job.own}/shell.sh"} | ({} if job.thinking else {"MAX_THINKING_TOKENS": "0"})
+    env |= {"ANTHROPIC_BASE_URL": job.url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"} if job.url else {}
+    files = {"settings.json": settings, "mcp.json": {"mcpServers": job.servers}, "instructions.md": job.instructions}
+    return Launch(arguments, env, files | {"shell.sh": "unset ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN\n"})
+
+
+def _signals(line: Data) -> Iterator[Signal]:
+    kind, message = line.get("type"), line.get("message") or {}
+    if line.get("subtype") == "init":
+        yield from (Signal("session", line["session_id"]), Signal("ready"))
+    elif kind == "result":
+        models = line.get("modelUsage", {}).values()
+        plain, written, cached, output = (
+            sum(model.get(f"{name}Tokens", 0) for model in models)
+            for name in ("input", "cacheCreationInput", "cacheReadInput", "output")
+        )
+        yield Signal("total", tokens=Tokens(plain + written + cached, output, cached, line.get("total_cost_usd")))
+        cause = "; ".join(line.get("errors") or [str(line.get("result"))])
+        end = Signal("error", cause, is_transient=is_transient(line.get("api_error_status")))
+        yield (
+            Signal("capped")
+            if line["subtype"] == "error_max_budget_usd"
+            else end
+            if line["is_error"]
+            else Signal("done")
+        )
+    elif kind in ("assistant", "user") and isinstance(message.get("content"), list):
+        if used := message.get("usage"):
+            read = sum(used.get(f"{name}input_tokens") or 0 for name in ("", "cache_creation_", "cache_read_"))
+            tokens = Tokens(read, used["output_tokens"], used.get("cache_read_input_tokens") or 0)
+            yield Signal("tokens", call=message["id"], tokens=tokens)
+        for block in message["content"]:
+            if block["type"] == "tool_use":
+                yield Signal("tool", block["name"], block["id"], input=block["input"])
+            elif block["type"] == "tool_result":
+                text = "\n".join(strings_in(block.get("content"))) if block.get("is_error") else ""
+                yield Signal("result", text, block["tool_use_id"], not block.get("is_error"))
+            elif block["type"] in ("text", "thinking") and kind == "assistant":
+                yield Signal(block["type"], block[block["type"]] + "\n")
+
+
+DRIVER = Driver(
+    _drive,
+    _signals,
+    HOOK_TOOLS,
+    SERVERS,
+    key="ANTHROPIC_API_KEY",
+    other_keys=("ANTHROPIC_AUTH_TOKEN",),
+    env=("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+    sign_in="claude auth login",
+    status=("auth", "status"),
+    state=(".claude", ".claude.json"),
+    harmless=("Skill", "ToolSearch", "TodoWrite"),
+    answers={
+        "call": {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}},
+        "permit": {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}},
+    },
+    takes_instructions=True,
+    counts_cost=True,
+)
+
 TARGET = Target(
     "claude",
     "Claude Code",
@@ -253,6 +338,7 @@ TARGET = Target(
     follows_imports=True,
     limits=[Limit("skill", "description", 1536, "Claude Code cuts the rest")],
     runner=RUNNER,
+    driver=DRIVER,
     plugin=PLUGIN,
     user={".claude/": ".claude/", ".mcp.json": ".claude.json"},
     personal=PERSONAL,

@@ -1,5 +1,6 @@
 """Codex CLI."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -33,6 +34,7 @@ from harnessc.parts import (
     ToolNames,
     command_words,
 )
+from harnessc.parts.driver import OWN_TOOLS, PATIENCE_SECONDS, Driver, Job, Signal, Tokens
 from harnessc.parts.place import as_list, dig, with_native
 from harnessc.parts.servers import REFERENCE
 from harnessc.syntax import Data, ParseError, decode, strings_in, toml, yaml
@@ -229,6 +231,97 @@ RUNNER = Runner(
     | {"hook": "review its hooks in /hooks after each change"},
 )
 
+
+SERVERS = Servers(
+    "codex",
+    "mcp",
+    ".codex/config.toml",
+    slot=("mcp_servers",),
+    cwd=True,
+    types={},
+    urls={"http": "url"},
+    adapt=_name_variables,
+    restore=_restore_variables,
+)
+
+
+def _drive(job: Job) -> Launch:
+    """Its web search runs at the provider, where no hook sees it."""
+    config: Data = {
+        "hooks.SessionStart": job.hooks("start"),
+        "hooks.PreToolUse": job.hooks("call"),
+        "features.hooks": True,
+        "features.multi_agent": job.may("delegate"),
+        "approval_policy": "never",
+        "sandbox_mode": "workspace-write" if job.may("edit", "shell") else "read-only",
+        "sandbox_workspace_write.exclude_slash_tmp": True,
+        "shell_environment_policy.exclude": ["CODEX_API_KEY", "OPENAI_API_KEY"],
+        "web_search": not job.may("web") and "disabled",
+        "model": job.model,
+        "model_reasoning_effort": job.effort,
+        "model_reasoning_summary": not job.thinking and "none",
+    }
+    config = {key: value for key, value in config.items() if value or key.startswith("features.")}
+    for name, entry in job.servers.items():
+        patient = {"required": True, "tool_timeout_sec": PATIENCE_SECONDS} if name == OWN_TOOLS else {}
+        config[f"mcp_servers.{name}"] = entry | patient | {"default_tools_approval_mode": "approve"}
+    if job.url:
+        provider = {"name": "url", "base_url": f"{job.url}/v1", "env_key": "CODEX_API_KEY", "wire_api": "responses"}
+        config |= {
+            "model_providers.url": provider,
+            "model_provider": "url",
+            "analytics.enabled": False,
+            "features.plugins": False,
+        }
+    arguments = ["exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+    arguments += [f"--config={key}={toml.inline(value)}" for key, value in config.items()]
+    return Launch([*arguments, *["resume", job.session] * bool(job.session), "-"], {}, {})
+
+
+def _signals(line: Data) -> Iterator[Signal]:
+    kind, item = line.get("type"), line.get("item") or {}
+    if kind == "thread.started":
+        yield Signal("session", line["thread_id"])
+    elif kind == "turn.completed":
+        used = line["usage"]
+        yield Signal("total", tokens=Tokens(used["input_tokens"], used["output_tokens"], used["cached_input_tokens"]))
+        yield Signal("done")
+    elif kind == "turn.failed":
+        yield Signal("error", line["error"]["message"])
+    elif item.get("type") in ("agent_message", "reasoning") and kind == "item.completed":
+        yield Signal("text" if item["type"] == "agent_message" else "thinking", item["text"] + "\n")
+    elif call := _call_of(item):
+        yield Signal("tool", call[0], item["id"], input=call[1])
+        if kind == "item.completed":
+            is_good = item.get("status", "completed") == "completed"
+            yield Signal("result", "" if is_good else item.get("aggregated_output") or "", item["id"], is_good)
+
+
+def _call_of(item: Data) -> tuple[str, Data] | None:
+    if item.get("type") == "command_execution":
+        return "Bash", {"command": shlex.split(item["command"])[-1]}
+    if item.get("type") == "file_change":
+        return "apply_patch", {"paths": [change["path"] for change in item["changes"]]}
+    if item.get("type") == "mcp_tool_call":
+        return f"mcp__{item['server']}__{item['tool']}", item.get("arguments") or {}
+    return ("WebSearch", {"query": item.get("query")}) if item.get("type") == "web_search" else None
+
+
+DRIVER = Driver(
+    _drive,
+    _signals,
+    HOOKS.tools,
+    SERVERS,
+    key="CODEX_API_KEY",
+    other_keys=("OPENAI_API_KEY",),
+    env=("CODEX_HOME",),
+    sign_in="codex login",
+    status=("login", "status"),
+    state=(".codex",),
+    harmless=("update_plan", "tool_search", "view_image"),
+    reads_by_shell=True,
+)
+
 TARGET = Target(
     "codex",
     "Codex CLI",
@@ -240,17 +333,7 @@ TARGET = Target(
         AGENTS,
         HOOKS,
         replace(HOOKS, path=".codex/config.toml", adopt_only=True),
-        Servers(
-            "codex",
-            "mcp",
-            ".codex/config.toml",
-            slot=("mcp_servers",),
-            cwd=True,
-            types={},
-            urls={"http": "url"},
-            adapt=_name_variables,
-            restore=_restore_variables,
-        ),
+        SERVERS,
         Entries(
             "codex",
             "permission",
@@ -267,6 +350,7 @@ TARGET = Target(
     ],
     unread={"**/AGENTS.override.md": "it is a personal override; while it exists, Codex does not read AGENTS.md"},
     runner=RUNNER,
+    driver=DRIVER,
     plugin=PLUGIN,
     user=SHARED_AT_HOME | {"AGENTS.md": ".codex/AGENTS.md", ".codex/": ".codex/"},
     tool_words=dict.fromkeys(("shell", "read", "search"), "exec_command") | {"web": "web_search"},

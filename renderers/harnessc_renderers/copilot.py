@@ -1,5 +1,8 @@
 """GitHub Copilot: the CLI, VS Code and the cloud agent."""
 
+import contextlib
+from collections.abc import Iterator
+
 from harnessc.model import Hook
 from harnessc.parts import (
     DUMMY_KEY,
@@ -25,6 +28,8 @@ from harnessc.parts import (
     ToolNames,
     Tools,
 )
+from harnessc.parts.driver import OWN_TOOLS, PATIENCE_SECONDS, Driver, Job, Signal, Tokens, is_transient
+from harnessc.syntax import Data
 from harnessc_renderers import claude, gemini
 from harnessc_renderers.agents_md import AGENTS_MD, SHARED_AT_HOME, SHARED_SKILLS, skills
 
@@ -117,6 +122,81 @@ RUNNER = Runner(
     steps=dict.fromkeys(("hook", "mcp"), "trust the folder"),
 )
 
+
+def _drive(job: Job) -> Launch:
+    """The hooks come as a plugin, which needs no trust in the folder."""
+    steps = {"sessionStart": "start", "preToolUse": "call"}
+    hooks = {
+        event: [{"type": "command", "bash": f"{job.hook} {step} || exit 2", "timeoutSec": PATIENCE_SECONDS}]
+        for event, step in steps.items()
+    }
+    patient = {OWN_TOOLS: {"timeout": PATIENCE_SECONDS * 1000}}
+    servers = {name: {"tools": ["*"], **entry, **patient.get(name, {})} for name, entry in job.servers.items()}
+    hidden = [name for tool, names in HOOK_TOOLS.names.items() if not job.may(tool) for name in names]
+    options = {
+        "--additional-mcp-config": f"@{job.own}/mcp.json",
+        "--usage-output-file": f"{job.own}/usage.json",
+        "--excluded-tools": ",".join(hidden),
+        "--resume": job.session,
+        "--model": job.model,
+        "--reasoning-effort": job.effort,
+    }
+    arguments = ["--output-format=json", "--stream=off", "--no-auto-update", "--allow-all"]
+    arguments += [f"{name}={value}" for name, value in options.items() if value]
+    arguments += [f"--plugin-dir={folder}" for folder in (f"{job.own}/plugin", *job.plugins)]
+    env = {"COPILOT_PROVIDER_BASE_URL": f"{job.url}/v1", "COPILOT_OFFLINE": "true"} if job.url else {}
+    plugin = {
+        "plugin/plugin.json": {"name": "harnessc", "hooks": "hooks.json"},
+        "plugin/hooks.json": {"version": 1, "hooks": hooks},
+    }
+    return Launch([*arguments, "--disable-builtin-mcps"], env, plugin | {"mcp.json": {"mcpServers": servers}})
+
+
+def _signals(line: Data) -> Iterator[Signal]:
+    kind, data = line.get("type"), line.get("data") or {}
+    if kind == "hook":
+        yield Signal("session", line["sessionId"])
+    elif kind == "model.call_start":
+        yield Signal("ready")
+    elif kind in ("assistant.message", "assistant.reasoning") and data.get("content"):
+        yield Signal("text" if kind == "assistant.message" else "thinking", data["content"] + "\n")
+    elif kind == "tool.execution_start":
+        yield Signal("tool", data["toolName"], data["toolCallId"], input=data.get("arguments"))
+    elif kind == "tool.execution_complete":
+        is_good = data["success"] and not data.get("shellExecution", {}).get("exitCode")
+        yield Signal("result", data.get("error", {}).get("message", ""), data["toolCallId"], is_good)
+    elif kind == "session.error":
+        yield Signal("error", data["message"], is_transient=is_transient(data.get("statusCode")))
+    elif kind == "result" and not line["exitCode"]:
+        yield Signal("done")
+    elif "modelMetrics" in line:
+        used = [model["usage"] for model in line["modelMetrics"].values()]
+        read, written, cached = (sum(one[f"{name}Tokens"] for one in used) for name in ("input", "output", "cacheRead"))
+        yield Signal("total", tokens=Tokens(read, written, cached))
+
+
+def _is_signed_in(home: str) -> bool:
+    """The token itself is in the system's keyring."""
+    with contextlib.suppress(OSError), open(f"{home}/.copilot/config.json", "rb") as file:
+        return b'"login"' in file.read()
+    return False
+
+
+DRIVER = Driver(
+    _drive,
+    _signals,
+    HOOK_TOOLS,
+    claude.SERVERS,
+    key="COPILOT_GITHUB_TOKEN",
+    other_keys=("COPILOT_PROVIDER_API_KEY",),
+    env=("COPILOT_HOME",),
+    sign_in="copilot login",
+    signed_in=_is_signed_in,
+    state=(".copilot", ".cache/copilot"),
+    harmless=("skill", "sql", "report_intent", "read_bash", "stop_bash", "list_bash"),
+    summary="usage.json",
+)
+
 TARGET = Target(
     "copilot",
     "GitHub Copilot",
@@ -204,6 +284,7 @@ TARGET = Target(
         Limit("agent", "body", 30000, "Copilot allows no more"),
     ],
     runner=RUNNER,
+    driver=DRIVER,
     user=SHARED_AT_HOME
     | {f".github/{part}": f".copilot/{part}" for part in ("instructions/", "skills/", "agents/", "hooks/")}
     | {".mcp.json": ".copilot/mcp-config.json"},

@@ -2,6 +2,7 @@
 
 import glob
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 
@@ -37,6 +38,7 @@ from harnessc.parts import (
     command_words,
 )
 from harnessc.parts.documents import POSITIONAL, SHELL_OUTPUT, inert
+from harnessc.parts.driver import OWN_TOOLS, PATIENCE_SECONDS, Driver, Job, Signal, Tokens
 from harnessc.parts.place import as_list, dig
 from harnessc.syntax import Data, markdown
 from harnessc.syntax.globs import expand_braces
@@ -231,6 +233,87 @@ RUNNER = Runner(
     },
 )
 
+
+SERVERS = Servers(
+    "gemini",
+    "mcp",
+    SETTINGS,
+    also_variable=r"\$([A-Za-z_]\w*)",
+    defaults=True,
+    cwd=True,
+    types={"sse": "sse"},
+    urls={"http": "httpUrl", "sse": "url"},  # Older releases reject `type: http`.
+    adapt=_check_name,
+)
+
+
+HOOK_TOOLS = ToolNames(
+    NAMES | {"delegate": ["invoke_agent"]}, ALIASES, mcp="mcp_{server}_{tool}", mcp_server="mcp_{server}_.*"
+)
+
+
+def _drive(job: Job) -> Launch:
+    """It takes further settings only from a home folder, so it gets one of its own, with the user's sign-in."""
+    steps = {"SessionStart": "start", "BeforeTool": "call", "AfterTool": "after"}
+    hooks = {event: job.hooks(step, 1000) for event, step in steps.items()}
+    hooks["AfterTool"][0]["matcher"] = "run_shell_command"
+    patient = {OWN_TOOLS: {"timeout": PATIENCE_SECONDS * 1000}}
+    settings = {
+        "hooks": hooks,
+        "mcpServers": {name: entry | patient.get(name, {}) for name, entry in job.servers.items()},
+        "tools": {"exclude": [name for tool, names in HOOK_TOOLS.names.items() if not job.may(tool) for name in names]},
+        "security": {
+            "auth": {"selectedType": "gemini-api-key" if job.has_key else "oauth-personal"},
+            "environmentVariableRedaction": {"enabled": True},
+        },
+        "privacy": {"usageStatisticsEnabled": False},
+    }
+    arguments = ["--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"]
+    arguments += [f"{name}={value}" for name, value in (("--resume", job.session), ("--model", job.model)) if value]
+    env = {"GEMINI_CLI_HOME": job.own, "GEMINI_CLI_NO_RELAUNCH": "true"}
+    return Launch(arguments, env | ({"GOOGLE_GEMINI_BASE_URL": job.url} if job.url else {}), {SETTINGS: settings})
+
+
+def _signals(line: Data) -> Iterator[Signal]:
+    kind = line.get("type")
+    if kind == "init":
+        yield from (Signal("session", line["session_id"]), Signal("ready"))
+    elif kind == "message" and line["role"] == "assistant":
+        yield Signal("text", line["content"])
+    elif kind == "tool_use":
+        yield Signal("tool", line["tool_name"], line["tool_id"], input=line["parameters"])
+    elif kind == "tool_result":
+        yield Signal("result", line.get("error", {}).get("message", ""), line["tool_id"], line["status"] == "success")
+    elif kind == "hook" and re.search(
+        r"(?m)^(?:Exit Code: [1-9]|Signal: )", str(line.get("tool_response", {}).get("llmContent"))
+    ):
+        yield Signal("failure", line["tool_input"]["command"])
+    elif kind == "result":
+        used = line.get("stats") or {}
+        yield Signal(
+            "total", tokens=Tokens(*(used.get(name, 0) for name in ("input_tokens", "output_tokens", "cached")))
+        )
+        yield (
+            Signal("done") if line["status"] == "success" else Signal("error", line.get("error", {}).get("message", ""))
+        )
+
+
+DRIVER = Driver(
+    _drive,
+    _signals,
+    HOOK_TOOLS,
+    SERVERS,
+    key="GEMINI_API_KEY",
+    other_keys=("GOOGLE_API_KEY",),
+    env=("GOOGLE_CLOUD_PROJECT",),
+    sign_in="gemini",
+    signed_in=lambda home: os.path.exists(f"{home}/.gemini/oauth_creds.json"),
+    state=(".gemini",),
+    linked=(".gemini/oauth_creds.json", ".gemini/google_accounts.json", ".gemini/GEMINI.md"),
+    harmless=("update_topic", "write_todos", "activate_skill"),
+    counts_per_session=False,
+)
+
 TARGET = Target(
     "gemini",
     "Gemini CLI",
@@ -268,24 +351,12 @@ TARGET = Target(
             "hook",
             SETTINGS,
             EVENTS,
-            ToolNames(
-                NAMES | {"delegate": ["invoke_agent"]}, ALIASES, mcp="mcp_{server}_{tool}", mcp_server="mcp_{server}_.*"
-            ),
+            HOOK_TOOLS,
             root="$GEMINI_PROJECT_DIR",
             units_per_second=1000,
             own_events=("BeforeModel", "AfterModel", "BeforeToolSelection"),
         ),
-        Servers(
-            "gemini",
-            "mcp",
-            SETTINGS,
-            also_variable=r"\$([A-Za-z_]\w*)",
-            defaults=True,
-            cwd=True,
-            types={"sse": "sse"},
-            urls={"http": "httpUrl", "sse": "url"},  # Older releases reject `type: http`.
-            adapt=_check_name,
-        ),
+        SERVERS,
         Entries(
             "gemini",
             "permission",
@@ -302,6 +373,7 @@ TARGET = Target(
     follows_imports=True,
     quirks=[Quirk(_find_mentions, _quote_mentions)],
     runner=RUNNER,
+    driver=DRIVER,
     plugin=Plugin(
         "gemini-extension.json",
         lambda release: {"name": release.name, "version": release.version, "description": release.description},

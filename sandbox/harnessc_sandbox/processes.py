@@ -56,7 +56,7 @@ def run(
 
     def time_out() -> None:
         is_late.set()
-        _end(process)
+        end(process)
 
     # Waiting with a timeout would poll, and so add to the time of every call.
     timer = threading.Timer(timeout, time_out)
@@ -65,14 +65,14 @@ def run(
         process.wait()
     finally:
         timer.cancel()
-        _end(process)
+        end(process)
     for tap in taps:
         tap.join(GRACE_SECONDS)
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Finished(code, bytes(taps[0].kept), bytes(taps[1].kept), is_late.is_set(), any(t.size > limit for t in taps))
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def end(process: "subprocess.Popen[bytes]") -> None:
     """On Linux the process is a supervisor, which ends all below it when it is told to stop."""
     if sys.platform == "win32":
         if process.poll() is None:

@@ -58,9 +58,14 @@ if TYPE_CHECKING:
     from harnessc.parts.runner import ToolCall as ToolCall
     from harnessc.rendering.bundle import Bundle as Bundle
     from harnessc.rendering.bundle import render as render
+    from harnessc.runner.events import Event as Event
+    from harnessc.runner.events import Question as Question
+    from harnessc.runner.running import Runner as Runner
+    from harnessc.runner.tracked import run_agent as run_agent
     from harnessc.schemas import schema as schema
     from harnessc.source.loading import load as load
     from harnessc.starter import init as init
+    from harnessc.team.conversation import Team as Team
     from harnessc.tree import Home as Home
     from harnessc.verifying.operation import verify as verify
     from harnessc.verifying.recording_model import RecordingModel as RecordingModel
@@ -69,6 +74,8 @@ if TYPE_CHECKING:
     from harnessc.watching import watch as watch
     from harnessc.workflows import Gate as Gate
     from harnessc.workflows import Workflow as Workflow
+    from harnessc_memory import Memory as Memory
+    from harnessc_memory import Tenant as Tenant
     from harnessc_sandbox.approvals import Approvals as Approvals
     from harnessc_sandbox.commands import AllowedCommand as AllowedCommand
     from harnessc_sandbox.gate import ExecGate as ExecGate
@@ -77,6 +84,10 @@ if TYPE_CHECKING:
     from harnessc_sandbox.gate import ExecResult as ExecResult
 
 _EXPORTS = {
+    "runner.running": "Runner",
+    "runner.tracked": "run_agent",
+    "runner.events": "Event Question",
+    "team.conversation": "Team",
     "edition": "Edition create_edition",
     "lifecycle.chain": "anchor_chain canonicalize chain_entry verify_chain",
     "lifecycle.engine": "Lifecycle",
@@ -120,7 +131,7 @@ _MODULES = {
     for package, exports in (("harnessc", _EXPORTS), ("harnessc_sandbox", _SANDBOX))
     for module, names in exports.items()
     for name in names.split()
-}
+} | dict.fromkeys(("Memory", "Tenant"), "harnessc_memory")
 
 if not TYPE_CHECKING:
     __all__ = sorted(_MODULES)

@@ -108,10 +108,10 @@ def _forge(tracks: Lifecycle) -> Iterator[Finding]:
 
 def _settings(tracks: Lifecycle) -> Iterator[Finding]:
     from harnessc.fleet.settings import FleetSettings
+    from harnessc.runner.settings import resolve
     from harnessc.source.validation import section
-    from harnessc.team.settings import TeamSettings
 
-    for key, model in {"team": TeamSettings, "fleet": FleetSettings}.items():
-        if getattr(tracks.book.config, key):
-            section(model, tracks.book.config, key)
-            yield Finding(f"{key} settings", "ok", "valid")
+    section(FleetSettings, tracks.book.config, "fleet")
+    yield from (
+        Finding("settings", "absent", one.message) for one in resolve(tracks.book.workspace.here, tracks.book.config)[1]
+    )

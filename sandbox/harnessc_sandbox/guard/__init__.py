@@ -7,3 +7,4 @@ if TYPE_CHECKING:
 
 Data = dict[str, "Any"]
 FOLDER = ".agents/harnessc"
+DESK_VARIABLE = "HARNESSC_DESK"

@@ -4,9 +4,11 @@ import json
 import os
 import sys
 
-from harnessc_sandbox.guard import Data, policies
+from harnessc_sandbox import sensitive
+from harnessc_sandbox.guard import DESK_VARIABLE, Data, policies
 from harnessc_sandbox.guard.calls import Call
 from harnessc_sandbox.guard.judging import Judge, Verdict
+from harnessc_sandbox.paths import is_within
 
 MAX_PAYLOAD_BYTES = 64 * 2**20
 STOP = 2
@@ -54,6 +56,7 @@ def _run(arguments: list[str]) -> int:
         from harnessc_sandbox.guard.adapter import ask_own_hook
 
         verdict = ask_own_hook(command, call, root)
+        os.environ.pop(DESK_VARIABLE, None)  # The runner knows nothing of this hook's question.
     else:
         verdict = Judge(policy, root, policies.personal_layers(root), call.dialect["name"]).verdict(call.effects())
     return _answer(verdict, call, policy, can_ask="--no-ask" not in arguments)
@@ -61,7 +64,7 @@ def _run(arguments: list[str]) -> int:
 
 def _answer(verdict: Verdict, call: Call, policy: Data, can_ask: bool) -> int:
     """It never says "allow", so a harness's own prompts stay."""
-    if verdict.action == "allow":
+    if verdict.action == "allow" or (verdict.action == "ask" and _runner_asks()):
         return 0
     if verdict.action == "ask" and can_ask and call.dialect["ask"]:
         print(json.dumps(call.dialect["ask"]).replace('"{reason}"', json.dumps(described(verdict, "asks about"))))
@@ -71,6 +74,14 @@ def _answer(verdict: Verdict, call: Call, policy: Data, can_ask: bool) -> int:
         print(json.dumps(call.dialect["deny"]).replace('"{reason}"', json.dumps(reason)))
     print(reason, file=sys.stderr)
     return STOP if reason else 0
+
+
+def _runner_asks() -> bool:
+    """A runner's own hook puts the question. A clone can set a variable, but not make this file."""
+    desk = os.path.realpath(os.environ.get(DESK_VARIABLE, "."))
+    return os.path.isfile(desk) and is_within(
+        desk, os.path.realpath(os.path.join(sensitive.user_folder("STATE"), "runs"))
+    )
 
 
 def described(verdict: Verdict, verb: str) -> str:

@@ -54,6 +54,10 @@ COMMANDS = {
     ),
     "status": Command("Say ok, or the problem, in one line.", "status"),
     "serve": Command("Offer tracks, memory and the exec gate to agents, over MCP.", "serve --tenant acme", writes=True),
+    "run": Command(
+        "Run one agent on your harness, under the policy.", "run reviewer 'Review the last commit.'", writes=True
+    ),
+    "team": Command("Talk to a Lead who delegates to a Researcher and an Engineer.", "team --demo", writes=True),
     "doctor": Command("Check the project, the installation and the programs around it.", "doctor"),
     "schema": Command("Print the JSON Schema of a source file.", "schema hooks"),
     "completion": Command("Print a shell's completion script.", "completion zsh"),
@@ -73,6 +77,7 @@ JOBS = {
     "Guard": "exec policy",
     "Govern": "track status audit",
     "Equip": "memory serve",
+    "Run": "run team",
     "Other": "doctor schema completion capabilities",
 }
 

@@ -58,13 +58,13 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
+def printable(text: str, keep: str = "") -> str:
+    """Names and messages come from files and models, and must not steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() or c in keep else "?" for c in text)
+
+
 def _text(lines: Iterable[str], keep: str = "") -> str:
-    """Names and messages come from files, and must not steer the terminal."""
-    safe = (
-        line if line.isprintable() else "".join(c if c.isprintable() or c in keep else "?" for c in line)
-        for line in lines
-    )
-    return "".join(line + "\n" for line in safe)
+    return "".join(printable(line, keep) + "\n" for line in lines)
 
 
 def _grouped(diagnostics: list[Diagnostic]) -> list[str]:

@@ -18,6 +18,7 @@ class Reading(NamedTuple):
     path: str
     tokens: int
     hash: str
+    place: str
 
 
 @dataclass
@@ -40,7 +41,8 @@ def _readings(book: Book, track: Track) -> list[Reading]:
         places[path] = os.path.join(book.workspace.here, path)
     present = {shown: path for shown, path in places.items() if os.path.isfile(path)}
     return [
-        Reading(shown, -(-os.path.getsize(path) // BYTES_PER_TOKEN), file_hash(path)) for shown, path in present.items()
+        Reading(shown, -(-os.path.getsize(path) // BYTES_PER_TOKEN), file_hash(path), path)
+        for shown, path in present.items()
     ]
 
 

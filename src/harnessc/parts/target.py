@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from harnessc.parts.documents import Documents, Instructions
+from harnessc.parts.driver import Driver
 from harnessc.parts.hooks import Hooks
 from harnessc.parts.place import Entry, Place, Settings, part
 from harnessc.parts.programs import HookPrograms
@@ -148,6 +149,7 @@ class Target:
     bridge: Bridge | None = None
     first_of: Sequence[Instructions | str] = ()
     runner: Runner | None = None
+    driver: Driver | None = None
     guard: Dialect | None = None
     setup: tuple[Settings, Entry] | None = None  # The step that installs the guard for its cloud agent.
     plugin: Plugin | None = None

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from harnessc.git import Git
 from harnessc.lifecycle import reviews
 from harnessc.server.session import Place
-from harnessc.server.toolbox import Data
 from harnessc.server.tools import track_list
 from harnessc.teamwork import claims, views
+from harnessc.toolbox import Data
 
 MAX_TRACKS = 20
 

@@ -6,11 +6,11 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from harnessc.diagnostics import HarnesscError
-from harnessc.server import resources, toolbox
+from harnessc.server import protocol, resources
 from harnessc.server.session import Place, Session
-from harnessc.server.toolbox import Data, Tool
 from harnessc.server.tools import TOOLS
 from harnessc.teamwork import views
+from harnessc.toolbox import Data, Tool, failure
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
@@ -28,7 +28,7 @@ def call(session: Session, tool: Tool, given: Data) -> Data:
         place = session.place(arguments.pop("root"))
         answer = {"ok": True, **tool.function(place, **arguments)}
     except Exception as error:
-        answer = toolbox.failure(error)
+        answer = failure(error)
     return answer | {"next": _next(place, tool, arguments)}
 
 
@@ -45,4 +45,4 @@ def create_server(session: Session) -> "Server[Any]":
         return wraps(view)(lambda: view(session.place()))
 
     readers = {view.__name__.replace("_", "-"): bound(view) for view in resources.VIEWS}
-    return toolbox.build(TOOLS, partial(call, session), INSTRUCTIONS, readers)
+    return protocol.build(TOOLS, partial(call, session), INSTRUCTIONS, readers)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from harnessc.diagnostics import HarnesscError
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.workspace import Workspace
+from harnessc_memory import Tenant
 from harnessc_sandbox.paths import is_within
 
 if TYPE_CHECKING:
@@ -20,11 +21,14 @@ T = TypeVar("T")
 
 
 class Session:
-    """A call may name any folder in one of `roots`, or in a worktree of one. `open_memory` fixes the tenant."""
+    """A call may name any folder in one of `roots`, or in a worktree of one. The tenant is fixed here."""
 
-    def __init__(self, roots: Sequence[str], open_memory: "Callable[[], Memory]", who: str = "") -> None:
+    def __init__(
+        self, roots: Sequence[str], tenant: str | None = None, tenants: str | None = None, who: str = ""
+    ) -> None:
         self.roots = [Workspace.find(root, needs_source=False) for root in roots]
-        self.who, self._open_memory = who, open_memory
+        usual = Tenant.default(self.roots[0].root, root=tenants)
+        self.who, self.tenant = who, usual if tenant is None else Tenant(usual.root, tenant)
         self._kept: dict[object, Any] = {}
         self._lock, self._closing = threading.Lock(), contextlib.ExitStack()
 
@@ -47,7 +51,9 @@ class Session:
 
     @property
     def memory(self) -> "Memory":
-        return self.keep("memory", self._open_memory)
+        from harnessc_memory import Memory
+
+        return self.keep("memory", lambda: Memory(tenant=self.tenant, embedder="auto"))
 
     def close(self) -> None:
         self._closing.close()

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.server.session import Place
-from harnessc.server.toolbox import Data, Tool
 from harnessc.teamwork import merging, notes, reviewing, scheduling, shipping, views, working
+from harnessc.toolbox import Data, Tool
 
 MAX_TASKS = 50
 MAX_OUTPUT = 8000

@@ -31,15 +31,15 @@ def dump(data: Data) -> str:
 
 
 def _key(slot: Slot) -> str:
-    return ".".join(part if _BARE_KEY.fullmatch(part) else _inline(part) for part in slot if isinstance(part, str))
+    return ".".join(part if _BARE_KEY.fullmatch(part) else inline(part) for part in slot if isinstance(part, str))
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
     if isinstance(value, dict):
-        pairs = ", ".join(f"{_key((key,))} = {_inline(item)}" for key, item in value.items() if item is not None)
+        pairs = ", ".join(f"{_key((key,))} = {inline(item)}" for key, item in value.items() if item is not None)
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
-        return f"[{', '.join(_inline(item) for item in value if item is not None)}]"
+        return f"[{', '.join(inline(item) for item in value if item is not None)}]"
     if isinstance(value, str | bool):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return str(value)
@@ -49,7 +49,7 @@ def _value(value: Any) -> str:
     if isinstance(value, str) and "\n" in value and not _CONTROL.search(value):
         escaped = value.replace("\\", "\\\\").replace('"""', '""\\"')
         return f'"""\n{escaped}"""'
-    return _inline(value)
+    return inline(value)
 
 
 def _is_tables(value: Any) -> bool:

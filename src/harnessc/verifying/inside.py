@@ -15,7 +15,7 @@ from harnessc_base import files
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 
 
-def _enable_loopback() -> None:
+def enable_loopback() -> None:
     if sys.platform == "linux":
         import fcntl
 
@@ -27,7 +27,7 @@ def main(path: str) -> None:
     with open(path, encoding="utf-8") as file:
         job = json.load(file)
     if job["isolated"]:
-        _enable_loopback()
+        enable_loopback()
     # Files, not pipes: a child that outlives the harness would hold a pipe open.
     with (
         RecordingModel(ToolCall(*call) for call in job["calls"]) as model,

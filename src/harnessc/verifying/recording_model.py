@@ -8,7 +8,7 @@ import gzip
 import json
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
@@ -87,13 +87,19 @@ def _parse(wire: str, path: str, body: Json) -> Request:
 
 
 class RecordingModel(ThreadingHTTPServer):
-    """The server. It serves from a background thread inside a ``with`` block."""
+    """The server. It serves from a background thread inside a ``with`` block.
+
+    `script` can also be a function from a request to a call, or to the text that ends the turn.
+    """
 
     daemon_threads = True
 
-    def __init__(self, script: Iterable[ToolCall] = (), port: int = 0) -> None:
+    def __init__(
+        self, script: Iterable[ToolCall] | Callable[[Request], ToolCall | str | None] = (), port: int = 0
+    ) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.script = deque(script)
+        self.script = deque(() if callable(script) else script)
+        self._reply = script if callable(script) else lambda _: self.script.popleft() if self.script else None
         self.requests: list[Request] = []
         self.other_paths: list[str] = []
         self._lock = threading.Lock()
@@ -122,9 +128,11 @@ class RecordingModel(ThreadingHTTPServer):
         """Record a request and return the reply, both whole and as stream events."""
         with self._lock:
             self.requests.append(request)
-            # Side requests (titles, summaries) offer no tools and get plain text.
-            call = self.script.popleft() if self.script and request.tools else None
-            return REPLIES[request.wire](call, f"{len(self.requests):04d}", FINAL_TEXT)
+            number = f"{len(self.requests):04d}"
+        # Side requests (titles, summaries) offer no tools and get plain text.
+        reply = self._reply(request) if request.tools else None
+        text = reply if isinstance(reply, str) else FINAL_TEXT
+        return REPLIES[request.wire](reply if isinstance(reply, ToolCall) else None, number, text)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -19,9 +19,10 @@ from harnessc import registry
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.parts import Runner, Setup, Target, ToolCall
 from harnessc_base import files
+from harnessc_sandbox.confinement import system_path
 
 URL = "<model-url>"
-_UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child")
+UNSHARE = ("unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child")
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT")
 
 
@@ -51,7 +52,7 @@ def find_program(target: Target) -> str | None:
 @cache
 def can_isolate() -> bool:
     try:
-        return subprocess.run([*_UNSHARE, "true"], capture_output=True).returncode == 0
+        return subprocess.run([*UNSHARE, "true"], capture_output=True).returncode == 0
     except OSError:
         return False
 
@@ -122,16 +123,21 @@ def run_scripted(
         }
         files.write(path := os.path.join(temporary, "job.json"), json.dumps(job).encode())
         return _supervise(
-            [*(_UNSHARE if can_isolate() else ()), sys.executable, "-P", "-m", f"{__package__}.inside", path], path
+            [*(UNSHARE if can_isolate() else ()), sys.executable, "-P", "-m", f"{__package__}.inside", path], path
         )
 
 
+def tool_path() -> str:
+    """PATH for a harness: with the Node.js under HARNESS_HOME if there is one, and with the guard."""
+    tools = glob.escape(os.path.abspath(home)) if (home := os.environ.get("HARNESS_HOME")) else None
+    nodes = glob.glob(os.path.join(tools, "node/node_modules/node-*/bin")) if tools else []
+    return os.pathsep.join([*nodes, system_path(), sysconfig.get_path("scripts")])
+
+
 def _environment(home: str) -> dict[str, str]:
-    env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-    if tools := os.environ.get("HARNESS_HOME"):
-        nodes = glob.glob(os.path.join(glob.escape(os.path.abspath(tools)), "node/node_modules/node-*/bin"))
-        env["PATH"] = os.pathsep.join([*nodes, "/usr/bin", "/bin"])
-    env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")])  # For the guard.
+    env = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | {"PATH": tool_path()}
+    if os.environ.get("HARNESS_HOME"):
+        env["PATH"] = env["PATH"].replace(system_path(), "/usr/bin:/bin")
     return env | {"HOME": home, "USERPROFILE": home, "TMPDIR": home + "/tmp", "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
 
 

@@ -3,16 +3,20 @@ import gc
 from argparse import ArgumentParser, Namespace
 
 from harnessc.cli.report import Report
-from harnessc.server import toolbox
+from harnessc.server import protocol
 from harnessc.server.serving import create_server
 from harnessc.server.session import Session
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--root", action="append", metavar="DIR", help="a project that calls may name; by default this one")
+    parser.add_argument(
+        "--root", action="append", metavar="DIR", help="a project that calls may name; by default this one"
+    )
     parser.add_argument("--tenant", metavar="ID", help="whose memory to offer; by default the first project's")
     parser.add_argument("--memory", metavar="DIR", help="the folder of the tenants")
-    parser.add_argument("--as", dest="who", default="", metavar="WHO", help="who claims and reviews, unless a call says")
+    parser.add_argument(
+        "--as", dest="who", default="", metavar="WHO", help="who claims and reviews, unless a call says"
+    )
 
 
 def run(given: Namespace) -> Report:
@@ -21,5 +25,5 @@ def run(given: Namespace) -> Report:
         server, roots = create_server(session), [root.here for root in session.roots]
         if given.dry_run:
             return Report([f"Would serve {', '.join(roots)}."], {"roots": roots, "dry_run": True})
-        toolbox.over_stdio(server)
+        protocol.over_stdio(server)
     return Report()

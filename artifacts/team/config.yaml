@@ -1,0 +1,2 @@
+name: team
+description: The roles of `harnessc team`, which are a Lead, a Researcher and an Engineer

@@ -1,0 +1,49 @@
+import gc
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+from harnessc.cli import console
+from harnessc.cli.dispatch import usage
+from harnessc.cli.report import Report, table
+from harnessc.diagnostics import Diagnostic
+from harnessc.runner.running import Runner
+from harnessc.runner.tracked import run_one
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", nargs="?", metavar="AGENT", help="an agent of the source")
+    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="its task; by default standard input")
+    console.add_running(parser)
+    parser.add_argument("--resume", default="", metavar="ID", help="go on with an earlier run")
+    parser.add_argument("--track", default="", metavar="ID", help="work for this track, within its budgets")
+    parser.add_argument("--list", action="store_true", help="list this project's runs")
+
+
+def run(given: Namespace) -> Report:
+    gc.enable()
+    runner = Runner(on_event=console.listener(given), ask=console.asker(), **console.chosen(given))
+    if given.list:
+        runs = [one for one in runner.shelf.all() if one.get("folder") == runner.folder]
+        return Report(
+            table([[one[key] for key in ("id", "agent", "harness", "status")] for one in runs]) or ["No runs."],
+            {"runs": runs},
+        )
+    if not given.agent:
+        return usage("name an agent; `harnessc list agent` shows them")
+    if given.dry_run:
+        ready = runner.prepare(given.agent, resume=given.resume)
+        return Report(
+            [f"Would run {ready.agent.name} on {ready.harness}."],
+            {"harness": ready.harness, "dry_run": True},
+            runner.warnings,
+        )
+    if not (prompt := console.typed_prompt(given.prompt)):
+        return usage("give the agent a task, as an argument or on standard input")
+    result = run_one(runner, given.agent, prompt, given.resume, given.track)
+    transcript = runner.shelf.path(result.id, "events.jsonl")
+    message = f"{given.agent} {result.status}: {result.reason.rstrip('.')}; go on with `--resume {result.id}`"
+    cost = "" if result.usage.cost is None else f", ${result.usage.cost:.4f}"
+    summary = f"Run {result.id}: {result.usage.tool_calls} tool calls, {result.usage.tokens:,} tokens{cost}.\n"
+    problems = [*runner.warnings, *[Diagnostic("run-failed", message)] * (not result.ok)]
+    answer = [] if given.events else result.text.splitlines()
+    return Report(answer, asdict(result) | {"transcript": transcript}, problems, output=("", summary))
