@@ -105,7 +105,9 @@ gates:
   analyzers:
     description: The generated solution builds with no warning.
     # Unity puts several project files beside the solution, and MSBuild will not choose among them.
-    run: [dotnet, build, "-ignoreProjectExtensions:.csproj", --no-incremental, --disable-build-servers, -warnaserror]
+    # With more than one process, it hangs under confinement.
+    run: [dotnet, build, "-ignoreProjectExtensions:.csproj", "-maxCpuCount:1",
+          --no-incremental, --disable-build-servers, -warnaserror]
     writes: [., ~/.dotnet, ~/.nuget, ~/.local/share/NuGet]
     env: [DOTNET_ROOT]
     network: true
