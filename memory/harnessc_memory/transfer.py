@@ -45,7 +45,8 @@ def survey(path: StrPath) -> tuple[int, str | None, int | None]:
     if len(made) > 1:
         message = "has vectors of several models or widths; import them apart, or without vectors"
         raise InvalidInput.of("wrong-embedder", message, os.fspath(path))
-    return kinds.total(), *(made[0] if made else (None, None))
+    model, width = made[0] if made else (None, None)
+    return kinds.total(), model, width
 
 
 def load(path: StrPath) -> Iterator[tuple[records.Draft, str | None]]:

@@ -13,11 +13,11 @@ from harnessc_memory.vectors import Array
 
 # Each part's weight for a document, and for a turn. docs/memory.md says how they were chosen.
 WEIGHTS = {
-    "keywords": (0.42, 0.0),
+    "keywords": (0.4, 0.0),
     "keywords-in-context": (0.0, 0.36),
-    "meaning": (0.33, 0.17),
+    "meaning": (0.38, 0.17),
     "meaning-nearby": (0.0, 0.26),
-    "like-best-hits": (0.25, 0.0),
+    "like-best-hits": (0.22, 0.0),
     "author": (0.15, 0.19),
     "date": (0.25, 0.36),
     "tells-when": (0.0, 0.15),

@@ -15,7 +15,6 @@ from harnessc_memory.words import TOKENIZER
 
 K1, B = 1.2, 0.75
 COMMON_SHARE, COMMON_COUNT = 0.2, 2000
-FULL_MARKS = 0.5  # The best match counts fully only if it has this share of what the query asks.
 
 _stemming = threading.Lock()
 
@@ -44,7 +43,8 @@ class Keywords:
             rows, frequencies = sketches.memo(("places", stem), partial(_places, connection, sketches, stem))
             self.terms.append(Term(stems[stem], weights[stem], rows, frequencies))
             self.scores[rows] += weights[stem] * saturated(frequencies)
-        self.least_best = FULL_MARKS * sum(weights.values()) * saturated(1) or 1.0
+        # The best match counts fully only if it is as good as an average record that has each word once.
+        self.least_best = sum(weights.values()) * saturated(1) or 1.0
         self.scores /= max(float((self.scores * allowed).max()), self.least_best)
 
     def _rarity(self, count: int) -> float:
@@ -62,7 +62,7 @@ class Keywords:
             dense[term.rows] = term.frequencies
             total += term.weight * saturated(np.einsum("ij,ij->i", dense[rows], shares))
             dense[term.rows] = 0
-        return total / max(float(total.max()), self.least_best)
+        return total / max(float(total.max()), self.least_best / 2)  # People seldom say all of a question's words.
 
     def matched(self, rows: Array) -> list[tuple[str, ...]]:
         has = [(term.rows.take(term.rows.searchsorted(rows), mode="clip") == rows).tolist() for term in self.terms]
