@@ -1,16 +1,24 @@
 """What every command has in common."""
 
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from harnessc.cli.catalog import COMMANDS
+from harnessc.cli.catalog import GROUPS, JOBS, everything
 from harnessc.diagnostics import CODES
 from samples import rich
 from support import REPOSITORY
+from tracked import project
 
+COMMANDS = everything()
 ARGUMENTS = {
+    "run": ["reviewer"],
+    "serve": [],
+    "team": [],
+    "fleet run": ["README.md"],
+    "fleet worker": [],
     "policy": ["explain", "git push"],
     "exec": ["--dry-run", "--format", "json", "unlisted"],
     "explain": ["claude"],
@@ -25,14 +33,21 @@ def drifted(repo, monkeypatch):
     monkeypatch.setenv("HARNESS_HOME", str(repo.root))
     rich(repo).ok("add", "essentials")
     repo.ok("emit")
+    project(repo.write({"README.md": "# Title\n\nText."}), config=None)
+    repo.ok("track", "new", "csv-export")
+    repo.write({".harnessc/tracks/csv-export/plan.md": "- [ ] Task 1: A\n- [ ] Task 2: B\n"})
     return repo.write({".harnessc/rules/new.md": "New.", ".claude/commands/mine.md": "Mine."})
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_that_only_reads_or_a_dry_run_changes_nothing(drifted, name):
-    before = drifted.files()
-    ran = drifted.run(name, *ARGUMENTS.get(name, ()), *["--dry-run"] * COMMANDS[name].writes, "--format", "json")
-    assert drifted.files() == before and ran.status != 2
+    before, example = (
+        drifted.files(without=()),
+        shlex.split(COMMANDS[name].example.replace(" --watch", "").replace("v1.2.0", "HEAD")),
+    )
+    words = [*name.split(), *ARGUMENTS.get(name, ())] if name in ARGUMENTS or " " not in name else example
+    ran = drifted.run(*words, *["--dry-run"] * COMMANDS[name].writes, "--format", "json")
+    assert drifted.files(without=()) == before and ran.status != 2
     assert ran.json["ok"] == (ran.status == 0)
     for found in ran.json["diagnostics"]:
         assert {"severity", "message", "path", "line"} <= found.keys() and found["code"] in CODES
@@ -40,8 +55,14 @@ def test_a_command_that_only_reads_or_a_dry_run_changes_nothing(drifted, name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_has_an_example(repo, name):
-    ran = repo.run(name, "--help")
+    ran = repo.run(*name.split(), "--help")
     assert ran.status == 0 and f"example: harnessc {name}" in ran.out
+
+
+def test_the_overview_has_every_command_and_fits_a_screen(repo):
+    assert {name for names in JOBS.values() for name in names.split()} == {name.split()[0] for name in COMMANDS}
+    assert len(repo.run("--help").out.splitlines()) <= 24
+    assert all(repo.run(group).status == 0 and repo.run(group, "nothing").status == 2 for group in GROUPS)
 
 
 def test_capabilities_lists_both_kinds(repo):

@@ -277,7 +277,7 @@ def test_only_a_refactor_passes_with_no_red(project):
 
 
 def test_docs_run_no_test(project):
-    assert track(project, "new", "t", "--size", "docs")["phases"] == ["writing", "review", "done", "dropped"]
+    assert track(project, "new", "t", "--size", "docs")["phases"] == ["writing", "review", "done"]
     review(project.write({"README.md": "It adds.\n"}))
     close(project)
 

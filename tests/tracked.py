@@ -27,7 +27,9 @@ PLAN = ".harnessc/tracks/t/plan.md"
 
 
 def project(repo, workflow=PLAIN, code=RIGHT, config="", git=True):
-    repo.source({"workflows/small.yaml": workflow}, ["claude"], config).write({"check.py": CHECK, "src/calc.py": code})
+    repo.write({".harnessc/workflows/small.yaml": workflow, "check.py": CHECK, "src/calc.py": code})
+    if config is not None:
+        repo.source({}, ["claude"], config)
     if git:
         repo.git("init", "-q")
         repo.commit()

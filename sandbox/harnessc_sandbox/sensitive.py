@@ -35,8 +35,8 @@ def is_secret(path: str, home: str) -> bool:
 
 
 def user_folder(kind: str) -> str:
-    """Where harnessc keeps the user's "CONFIG" or "STATE"."""
-    usual = {"CONFIG": "~/.config", "STATE": "~/.local/state"}[kind]
+    """Where harnessc keeps the user's "CONFIG", "STATE", "DATA" or "CACHE"."""
+    usual = {"CONFIG": "~/.config", "STATE": "~/.local/state", "DATA": "~/.local/share", "CACHE": "~/.cache"}[kind]
     return os.path.join(os.environ.get(f"XDG_{kind}_HOME") or os.path.expanduser(usual), "harnessc")
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from harnessc.emitting.operations import diff as diff
     from harnessc.emitting.operations import emit as emit
     from harnessc.executing import exec_gate as exec_gate
+    from harnessc.fleet.operations import Fleet as Fleet
     from harnessc.git_hooks import set_git_hooks as set_git_hooks
     from harnessc.guarding.explaining import explain_policy as explain_policy
     from harnessc.importing.operation import ImportResult as ImportResult
@@ -84,6 +85,7 @@ if TYPE_CHECKING:
     from harnessc_sandbox.gate import ExecResult as ExecResult
 
 _EXPORTS = {
+    "fleet.operations": "Fleet",
     "runner.running": "Runner",
     "runner.tracked": "run_agent",
     "runner.events": "Event Question",

@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
@@ -19,23 +20,33 @@ _PASSING = ("unreachable", "io", "embedder")
 
 
 class Tool:
-    """Its parameters are the function's, and its description the docstring."""
+    """Its parameters are the function's, with the `shared` ones, and its description is the docstring."""
 
-    def __init__(self, function: Callable[..., Data], *, reads: bool = False, **shared: Any) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Data],
+        *,
+        reads: bool = False,
+        arguments: type[BaseModel] | None = None,
+        description: str = "",
+        **shared: Any,
+    ) -> None:
         self.function, self.name, self.reads = function, function.__name__.rstrip("_"), reads
+        self.description, self._given, self._shared = description or function.__doc__ or "", arguments, shared
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
         fields: Data = {
             name: (one.annotation, ... if one.default is one.empty else one.default)
-            for name, one in inspect.signature(function).parameters.items()
+            for name, one in inspect.signature(self.function).parameters.items()
             if one.kind is not one.POSITIONAL_ONLY
         }
-        self.arguments: type[BaseModel] = create_model(
-            self.name, __config__=ConfigDict(extra="forbid"), **shared, **fields
-        )
+        return self._given or create_model(self.name, __config__=ConfigDict(extra="forbid"), **self._shared, **fields)
 
     def described(self) -> Data:
         schema = self.arguments.model_json_schema()
         del schema["title"], schema["additionalProperties"]
-        text, hints = " ".join((self.function.__doc__ or "").split()), {"annotations": {"readOnlyHint": True}}
+        text, hints = " ".join(self.description.split()), {"annotations": {"readOnlyHint": True}}
         described = {"name": self.name, "description": text, "inputSchema": _short(schema, schema.pop("$defs", {}))}
         return described | (hints if self.reads else {})
 

@@ -9,7 +9,7 @@ from harnessc.coercions import Names, Prose, Text, Texts, as_arguments, as_folde
 from harnessc.diagnostics import Diagnostic, did_you_mean
 from harnessc.model import Artifact, Launching, Record
 
-BUILT_IN_CHECKS = ("criteria", "documents", "plan", "tasks", "stories", "reachability", "review", "landed")
+BUILT_IN_CHECKS = ("criteria", "documents", "plan", "tasks", "stories", "reachability", "review", "landed", "baseline")
 DETECTED_COMMANDS = ("install", "build", "test", "lint")
 BUDGET = "budget"  # An exception under this name lifts a track's budgets.
 TEMPORARY_FAILURE = 75  # EX_TEMPFAIL

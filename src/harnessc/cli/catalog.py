@@ -66,6 +66,7 @@ COMMANDS = {
 # Each is a package whose ACTIONS are its commands.
 GROUPS = {
     "track": "Move a piece of work through a workflow, on evidence.",
+    "fleet": "Turn issues into pull requests.",
     "audit": "Check and mend the ledgers.",
     "memory": "Keep and search a tenant's memory.",
     "code": "Map the code, and find its tests, commands and references.",
@@ -77,7 +78,7 @@ JOBS = {
     "Guard": "exec policy",
     "Govern": "track status audit",
     "Equip": "memory serve",
-    "Run": "run team",
+    "Run": "run team fleet",
     "Other": "doctor schema completion capabilities",
 }
 

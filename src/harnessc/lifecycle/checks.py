@@ -7,6 +7,7 @@ from harnessc.diagnostics import HarnesscError
 from harnessc.git import Git
 from harnessc.lifecycle import documents, reviews
 from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.relevant import combined
 from harnessc.lifecycle.track import Track
 from harnessc.workflows import Gate
 
@@ -53,7 +54,7 @@ def open_tasks(book: Book, track: Track, gate: Gate | None = None) -> Iterator[s
 
 
 def _stories(book: Book, track: Track, gate: Gate) -> Iterator[str]:
-    if not (stories := [said["story"] for said in track.said("story")]):
+    if not (stories := [said["story"] for said in track.said("story") if not book.open(said["story"]).is_given_up]):
         yield f"it has no stories; start each with `harnessc track new ID --parent {track.id}`"
     if left := [name for name in stories if not book.open(name).is_closed]:
         yield f"these stories are open: {', '.join(left)}; go on with `harnessc track status {left[0]}`"
@@ -84,6 +85,12 @@ def _landed(book: Book, track: Track, gate: Gate) -> Iterator[str]:
             yield f"{name or 'it'} has not landed as it is now; run `harnessc track land {track.id}`"
 
 
+def _baseline(book: Book, track: Track, gate: Gate) -> Iterator[str]:
+    files = combined(book.checkout(track, book.repository(gate.repository)).hashes(gate.files))
+    runs = [said for said in track.said("compared") if said["files"] == files]
+    yield from runs[-1]["regressions"] if runs else ["the fleet has not compared these files with their base"]
+
+
 _CHECKS: dict[str, Check] = {
     "criteria": _criteria,
     "documents": lambda book, track, gate: _unfinished(book, track, gate.documents),
@@ -91,6 +98,7 @@ _CHECKS: dict[str, Check] = {
     "tasks": open_tasks,
     "stories": _stories,
     "landed": _landed,
+    "baseline": _baseline,
     "reachability": _reachability,
     "review": lambda book, track, gate: reviews.objections(book, track, gate.reviewers),
 }

@@ -62,6 +62,12 @@ class Lifecycle:
         size = _one_of(size, chosen.sizes, "size") if size else next(iter(chosen.sizes), "")
         wanted = [*(_one_of(name, chosen.gates, "gate") for name in gates), *book.config.gates]
         pinned = pinned_form(chosen.sized(size, (*wanted,)))
+        for name in (name for name in wanted[: len(gates)] if name not in pinned["gates"]):
+            raise HarnesscError.of("unknown-gate", f"a {size} track never comes to {name}; choose another --size")
+        for name in (
+            name for name in book.config.gates if all(name not in one.gates for one in book.project.workflows)
+        ):
+            _one_of(name, chosen.gates, "gate")
         if clean(pinned) != pinned:
             raise HarnesscError.of(
                 "secret-leak", "the workflow has a credential; pass it with `env`", chosen.origin.path
@@ -82,7 +88,7 @@ class Lifecycle:
     def _workflow(self, name: str) -> Workflow:
         """Without a name: the config's, the only one, the project's only own one, or else `core`'s."""
         known = {workflow.name: workflow for workflow in self.book.project.workflows}
-        own = [workflow.name for workflow in known.values() if not workflow.origin.pack]
+        own = [workflow.name for workflow in known.values() if not workflow.origin.pack and workflow.name != "fleet"]
         usual = next((names[0] for names in ([*known], own) if len(names) == 1), "default")
         if (name := name or self.book.config.workflow or usual) not in known:
             others = f"choose one of {', '.join(known)} with --workflow" if known else "run `harnessc add core`"
@@ -135,14 +141,19 @@ class Lifecycle:
             lambda one: deciding.exception(self.book, one, name, reason, expires, scope, until),
         )
 
-    def repin(self, track: str, person: Person = _AT_TERMINAL) -> Data:
-        """Take over the workflow and the approvers as the source has them now."""
+    def repin(self, track: str, person: Person = _AT_TERMINAL, *, size: str = "", gates: Sequence[str] = ()) -> Data:
+        """Take over today's workflow and approvers, perhaps with another size or more gates."""
 
         def decision(one: Track) -> tuple[Data, str]:
-            wanted = (*one.created["wanted"], *self.book.config.gates)
-            return deciding.new_pin(
-                self.book, one, self._workflow(one.workflow.name).sized(one.created["size"], wanted)
-            )
+            chosen, last = self._workflow(one.workflow.name), one.said("created", "repinned")[-1]
+            wanted = [
+                *last["wanted"],
+                *self.book.config.gates,
+                *(_one_of(name, chosen.gates, "gate") for name in gates),
+            ]
+            keys: Data = {"size": _one_of(size, chosen.sizes, "size") if size else last["size"], "wanted": wanted}
+            said, words = deciding.new_pin(self.book, one, chosen.sized(keys["size"], (*wanted,)))
+            return said | keys, words
 
         return self._decide(track, "repin", person, decision)
 

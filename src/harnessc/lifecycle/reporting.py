@@ -38,10 +38,14 @@ def changes(book: Book, track: Track) -> list[Change]:
     return found
 
 
+def quiet(text: str) -> str:
+    """Markdown that mentions nobody, closes no issue and loads no picture."""
+    return re.sub(r"((?<!\w)@|#|/issues/|!(?=\[)|<(?=img|!--))(?=[\w\[!])", "\\1\u2060", text, flags=re.IGNORECASE)
+
+
 def plain(text: object) -> str:
     """On one line, with nothing that Markdown or a forge would act on."""
-    escaped = re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(str(text).split()))
-    return re.sub(r"([@#])(?=\w)", "\\1\u2060", escaped)
+    return quiet(re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(str(text).split())))
 
 
 def _said(entry: Data) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.lifecycle import budgets
 from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.documents import PLAN, SPEC
 from harnessc.lifecycle.evidence import Evidence, Standing
 from harnessc.lifecycle.track import Data, Track
 from harnessc.workflows import Transition
@@ -15,13 +16,14 @@ _MARKS = {"passed": "+", "excepted": "~"}
 
 @dataclass
 class TrackStatus:
-    """`moves` has each legal phase with the gates that hold it up. `next` are commands, without `harnessc`."""
+    """`moves` has each legal phase with the gates that hold it up. `next` are commands less `harnessc`, or edits."""
 
     id: str
     title: str
     workflow: str
     pin: str
     size: str
+    base: str
     phase: str
     closed: bool
     phases: list[str]
@@ -46,7 +48,8 @@ class TrackStatus:
         ]
         facts: Data = {"budget": self.budgets, "flagged": self.flags, "skills": self.skills, "agents": self.agents}
         lines += [f"  {label}: {', '.join(map(str, values))}" for label, values in facts.items() if values]
-        return [*lines, f"  documents: {self.folder}", *(f"next: harnessc {command}" for command in self.next)]
+        steps_next = (f"next: {'harnessc ' * one.startswith('track ')}{one}" for one in self.next)
+        return [*lines, f"  documents: {self.folder}", *steps_next]
 
     def to_json(self) -> Data:
         inner = {key: [one._asdict() for one in getattr(self, key)] for key in ("gates", "budgets")}
@@ -64,15 +67,17 @@ def track_status(book: Book, track: Track) -> TrackStatus:
     ways = sorted(course.ways_out(track.phase), key=lambda way: way.to in passed or not way.recheck)
     gates = [look.standing(name) for name in dict.fromkeys(name for way in ways for name in track.needs(way))]
     gates += [one for one in [look.budget()] if one.state != "passed" and ways]
+    usual = {way.to for way in course.transitions if way.recheck}
     return TrackStatus(
         id=track.id,
         title=track.created["title"],
         workflow=course.name,
         pin=track.pin_hash(),
-        size=track.created["size"],
+        size=track.said("created", "repinned")[-1]["size"],
+        base=track.created["bases"][""]["commit"],
         phase=track.phase,
         closed=not ways,
-        phases=[phase.name for phase in course.phases],
+        phases=[phase.name for phase in course.phases if phase.name in usual or phase.name in passed],
         passed=passed[:-1],
         gates=gates,
         moves={way.to: [name for name in track.needs(way) if not look.standing(name).holds] for way in ways},
@@ -95,6 +100,8 @@ def _next(look: Evidence, way: Transition) -> list[str]:
             "tasks": f"track next {track.id}",
             "landed": f"track land {track.id}",
         }.get(gate.check)
+        written = {"criteria": [SPEC], "plan": [PLAN], "documents": gate.documents}.get(gate.check, [])
+        own = own or (f"edit {', '.join(look.book.shown(track.id, one) for one in written)}" if written else "")
         commands.append(own or f"track {'form' if gate.human else 'verify'} {track.id} {name}")
     return commands or [f"track advance {track.id} {way.to}"]
 

@@ -22,7 +22,7 @@ _KEYS = {
     "verified": "gate passed files criteria is_red seconds attempt",
     "confirmed": "gate files criteria",
     "excepted": "gate files criteria reason scope expires until",
-    "repinned": "workflow approvers",
+    "repinned": "workflow approvers size wanted",
     "spent": "usage",
     "context": "phase level read",
     "completed": "task repository commits",
@@ -31,6 +31,7 @@ _KEYS = {
     "released": "task",
     "landed": "repository commit",
     "handoff": "to",
+    "compared": "files regressions",
     "story": "story",
     "reviewed": "commits reviewer findings blockers",
     "flagged": "reason task is_cleared",
@@ -88,6 +89,12 @@ class Track:
     @property
     def updated(self) -> str:
         return str(self.entries[-1]["payload"]["time"])
+
+    @property
+    def is_given_up(self) -> bool:
+        """It was closed by a move that checks nothing."""
+        ways = self.workflow.ways_out(self.route[-2].phase) if self.is_closed and len(self.route) > 1 else []
+        return any(way.to == self.phase and not way.recheck for way in ways)
 
     def of(self, *types: str) -> list[Entry]:
         """The entries of these types that count, oldest first."""

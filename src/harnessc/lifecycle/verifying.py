@@ -18,6 +18,7 @@ from harnessc.model import ExecEntry, Launching
 from harnessc.workflows import DETECTED_COMMANDS, Gate
 from harnessc_sandbox.commands import AllowedCommand
 from harnessc_sandbox.gate import ExecRefused, ExecResult
+from harnessc_sandbox.sensitive import user_folder
 
 FIRST_PAUSE_SECONDS = 0.25
 MAX_OUTPUT = 2**24
@@ -52,8 +53,7 @@ def command_for(book: Book, gate: Gate, folder: str) -> tuple[AllowedCommand, li
         raise HarnesscError.of("gate", f"{message} under exec in policy.yaml")
     rights = {key: getattr(gate, key) for key in Launching.model_fields}
     entry = entry or ExecEntry(command=words[0], args=[*words[1:]], max_output=MAX_OUTPUT, **rights)
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    cache = os.path.join(caches, "harnessc", "gates", sha256(os.fsencode(book.workspace.root)).hexdigest()[:16])
+    cache = os.path.join(user_folder("CACHE"), "gates", sha256(os.fsencode(book.workspace.root)).hexdigest()[:16])
     # Python would trust its bytecode after an edit that keeps the size within one second.
     values = {"XDG_CACHE_HOME": cache, "npm_config_cache": f"{cache}/npm", "PYTHONDONTWRITEBYTECODE": "1"}
     return replace(allowed("gate", entry), writes=[*entry.writes, cache], values=values), completed(entry, [])

@@ -252,7 +252,7 @@ class Run:
                 return None
 
             threading.Thread(target=end_when_stopped, daemon=True).start()
-            self.runner.save(self, pid=process.pid, spawned=time.time())
+            self.runner.save(self, pid=process.pid, spawned=time.time(), parent=os.getpid())
             try:
                 yield process
             finally:

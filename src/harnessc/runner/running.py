@@ -61,7 +61,7 @@ class Runner:
         self.settings, self.warnings = resolve(self.project.origin.root or self.folder, self.project, **settings)
         self.ceiling, self.grants, self.shelf = Ceiling(self.settings.budget), set[str](), Shelf("runs")
         self.on_event, self.home, self._ask, self._hidden = on_event, home, ask, hidden
-        self.credentials, self._backends = dict(credentials or {}), dict(backends or {})
+        self.credentials, self.backends = dict(credentials or {}), dict(backends or {})
         self._running: list[Run] = []
         self._asking, self._saving = threading.Lock(), threading.Lock()
         self._rates: dict[str, float] = {}
@@ -114,7 +114,7 @@ class Runner:
         found = named(self.project, "agent", agent, harness) if isinstance(agent, str) else agent
         assert isinstance(found, Agent)
         found = found.model_copy(update={"skills": [*found.skills, *role.skills], "mcp": [*found.mcp, *role.mcp]})
-        backend = self._backends[harness] = find_backend(harness, self.settings, self._backends)
+        backend = self.backends[harness] = find_backend(harness, self.settings, self.backends)
         own = found.model.get(harness, "") if isinstance(found.model, dict) else found.model
         model = role.model or (self.settings.model if harness == (self.settings.harness or harness) else "") or own
         model, able = "" if model == "inherit" else model, backend.capabilities
@@ -191,7 +191,7 @@ class Runner:
             if run.share is not None and run.share <= 0:
                 run.stop("over budget", "the spend ceiling is reached; raise it with --budget")
                 return False
-            self._backends[run.harness].work(run, prompt)
+            self.backends[run.harness].work(run, prompt)
         finally:
             rate = self._rates.get(run.harness)
             run.meter.write_off(rate * run.meter.unsettled if rate else run.share)
@@ -250,7 +250,7 @@ class Runner:
         before, meter.charged = meter.charged, usage
         if (usage.tokens, usage.cost) == (before.tokens, before.cost):
             return
-        is_pending = usage.cost is None and meter.unsettled and self._backends[run.harness].capabilities.cost
+        is_pending = usage.cost is None and meter.unsettled and self.backends[run.harness].capabilities.cost
         self.ceiling.add(
             None if usage.cost is None and not is_pending else (usage.cost or 0) - (before.cost or 0),
             usage.tokens - before.tokens,
@@ -282,7 +282,12 @@ class Runner:
 
         gate, may_write = gate_in(self.folder, self.project, ()), run.agent.may("edit") or run.agent.may("shell")
         may_write &= self.settings.autonomy != "plan"
-        return launching.rights(self.folder, may_write, own, gate.protected, [*gate.hidden, *self._hidden])
+        # In its own state it could otherwise leave a hook for the user's next session.
+        hooks = [
+            os.path.expanduser(f"~/{rule['start']}") for rule in self.policy["protected"] if rule["base"] == "home"
+        ]
+        locked = [*gate.protected, *(path for path in hooks if os.path.dirname(path) != os.path.expanduser("~"))]
+        return launching.rights(self.folder, may_write, own, locked, [*gate.hidden, *self._hidden])
 
 
 def store_key(harness: str, key: str) -> None:

@@ -11,7 +11,7 @@ class Ceiling:
 
     def __init__(self, limit: float | None = None, spent: float = 0) -> None:
         self.limit, self.spent, self.tokens, self.is_measured = limit, spent, 0, True
-        self._reserved, self._lock = 0.0, threading.Lock()
+        self.reserved, self._lock = 0.0, threading.Lock()
 
     @property
     def is_reached(self) -> bool:
@@ -22,14 +22,14 @@ class Ceiling:
         if self.limit is None:
             return None
         with self._lock:
-            free = self.limit - self.spent - self._reserved
+            free = self.limit - self.spent - self.reserved
             share = free * portion if free > self.limit * _DUST else 0
-            self._reserved += share
+            self.reserved += share
         return share
 
     def release(self, share: float | None) -> None:
         with self._lock:
-            self._reserved -= share or 0
+            self.reserved -= share or 0
 
     def add(self, cost: float | None, tokens: int) -> None:
         with self._lock:

@@ -39,9 +39,19 @@ def run_one(runner: Runner, agent: str | Agent, prompt: str, resume: str = "", t
 
 
 def run_for(
-    runner: Runner, lifecycle: "Lifecycle", track: str, agent: str | Agent, prompt: str, **options: Any
+    runner: Runner,
+    lifecycle: "Lifecycle",
+    track: str,
+    agent: str | Agent,
+    prompt: str,
+    *,
+    among: int = 1,
+    **options: Any,
 ) -> Result:
-    """The phase's context goes into the prompt, so it is recorded as enforced. What the run used is recorded too."""
+    """The phase's context goes into the prompt, so it is recorded as enforced. What the run used is recorded too.
+
+    `among` is how many agents share what is left of the budgets.
+    """
     from harnessc.lifecycle import budgets, contexts, documents
     from harnessc.lifecycle.evidence import Evidence
 
@@ -54,7 +64,9 @@ def run_for(
         (one.message for one in context.problems if one.code == "budget"), ""
     ):
         raise HarnesscError.of("budget", f"{track} cannot run an agent, as {problem}")
-    left = {name: one.limit if name == "context" else one.left for name, one in budgets.budgets_of(opened).items()}
+    left = {
+        name: one.limit if name == "context" else one.left / among for name, one in budgets.budgets_of(opened).items()
+    }
     limits = (left if budget.state == "passed" else {}) | dict(options.pop("limits", {}))
     run = runner.prepare(agent, limits=limits, **options)
     texts = [f"# {file.path}\n\n{documents.read_text(file.place, file.path)}" for file in context.files]

@@ -73,6 +73,8 @@ def repo_topology(at: Place) -> Data:
 
 def action(command: str) -> Data:
     """A next step as a tool's call, or as what to ask a person for."""
+    if command.startswith("edit "):
+        return {"edit": command.removeprefix("edit ")}
     _, verb, track, *rest = command.split(" ", 3)
     if verb == "form":
         return {"ask_a_person": f"harnessc {command}"}

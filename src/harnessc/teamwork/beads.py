@@ -59,17 +59,17 @@ def _issues(text: str, path: str) -> dict[str, Data]:
                 ]
                 metadata = record["metadata"] if isinstance(record.get("metadata"), dict) else {}
                 issues[str(record["id"])] = {
-                    "title": _text(record["title"]),
+                    "title": inert(record["title"]),
                     "mark": {"closed": "x", "blocked": "!", "deferred": "!"}.get(
                         str(record.get("status")).lower(), " "
                     ),
                     "is_epic": record.get("issue_type") == "epic",
                     "waits": [name for name, kind in links if kind in _BLOCKING],
                     "parent": next((name for name, kind in links if kind == "parent-child"), ""),
-                    "files": _text(
+                    "files": inert(
                         ", ".join([found] if isinstance(found := metadata.get("files") or [], str) else found)
                     ),
-                    "repo": _text(metadata.get("repo") or ""),
+                    "repo": inert(metadata.get("repo") or ""),
                 }
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             message = (
@@ -79,7 +79,8 @@ def _issues(text: str, path: str) -> dict[str, Data]:
     return issues
 
 
-def _text(value: object) -> str:
+def inert(value: object) -> str:
+    """On one line of a plan, where it can start no annotation."""
     return " ".join(str(value).split()).replace("<!--", "<! --").replace("-->", "-- >").replace("{title}", "{ title }")
 
 
@@ -114,7 +115,7 @@ def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") ->
         lines.append(f"<!-- depends: {depends(above.get(epic, []))} -->")
         for name in tasks[epic]:
             one, waits = issues[name], depends([other for other in above[name] if other not in epics])
-            said = {"bead": _text(name), "files": one["files"], "repo": one["repo"], "depends": waits}
+            said = {"bead": inert(name), "files": one["files"], "repo": one["repo"], "depends": waits}
             lines.append(f"- [{one['mark']}] Task {ids[name][4:]}: {one['title']}")
             lines += [f"  <!-- {key}: {value} -->" for key, value in said.items() if value]
     plan = parse_plan(written := "\n".join([*lines, ""]), f"{path}, as a plan")

@@ -96,8 +96,7 @@ def release_notes(lifecycle: Lifecycle, since: datetime | None = None) -> str:
     book, entries = lifecycle.book, []
     for track in (track for track in book.each() if track.is_closed and track.of("moved")):
         move = track.said("moved")[-1]
-        is_given_up = any(not way.recheck for way in track.workflow.ways_out(move["from"]) if way.to == move["to"])
-        if not is_given_up and (since is None or datetime.fromisoformat(move["time"]) > since):
+        if not track.is_given_up and (since is None or datetime.fromisoformat(move["time"]) > since):
             criteria = "".join(f"\n  - {plain(one.text.partition('(tests:')[0])}" for one in book.criteria(track.id))
             entries.append((move["time"], f"- {plain(track.created['title'])} ({track.id}){criteria}\n"))
     return "".join(text for _, text in sorted(entries))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from harnessc.cli.catalog import Command, option
 from harnessc.cli.report import Report
+from harnessc.syntax.globs import split_commas
 
 if TYPE_CHECKING:
     from harnessc.lifecycle.engine import Lifecycle
@@ -74,6 +75,10 @@ ACTIONS = {
 ID = option("id", metavar="ID", help="the track")
 GATE = option("gate", metavar="GATE", help="a gate of its workflow")
 TASK = option("task", metavar="TASK", help="a task of its plan, such as task1")
+SIZE = option("--size", default="", metavar="SIZE", help="one of the workflow's sizes, such as small")
+WITH = option(
+    "--with", dest="gates", type=split_commas, action="extend", default=[], metavar="GATE,...", help="optional gates"
+)
 WHO = option("--as", dest="who", default="", metavar="WHO", help="who you are; by default git's user")
 
 

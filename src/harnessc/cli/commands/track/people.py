@@ -3,7 +3,7 @@ from pathlib import Path
 
 from harnessc.cli import times
 from harnessc.cli.catalog import option, takes
-from harnessc.cli.commands.track import GATE, ID, done, lifecycle
+from harnessc.cli.commands.track import GATE, ID, SIZE, WITH, done, lifecycle
 from harnessc.cli.report import Report
 from harnessc.lifecycle.deciding import Person
 from harnessc.lifecycle.track import Data
@@ -62,6 +62,6 @@ def except_(given: Namespace) -> Report:
     return _decided(given, lifecycle(given).excuse(given.id, given.gate, given.reason, given.expires, **keys))
 
 
-@takes(ID, *_SIGNING)
+@takes(ID, SIZE, WITH, *_SIGNING)
 def repin(given: Namespace) -> Report:
-    return _decided(given, lifecycle(given).repin(given.id, _person(given)))
+    return _decided(given, lifecycle(given).repin(given.id, _person(given), size=given.size, gates=given.gates))

@@ -2,29 +2,20 @@ from argparse import Namespace
 from dataclasses import asdict, fields
 
 from harnessc.cli.catalog import option, takes
-from harnessc.cli.commands.track import GATE, ID, done, lifecycle
+from harnessc.cli.commands.track import GATE, ID, SIZE, WITH, done, lifecycle
 from harnessc.cli.dispatch import usage
 from harnessc.cli.report import Report, table
 from harnessc.diagnostics import Diagnostic
 from harnessc.lifecycle import contexts
 from harnessc.lifecycle.budgets import Usage
-from harnessc.syntax.globs import split_commas
 
 
 @takes(
     ID,
     option("--workflow", default="", metavar="NAME", help="by default the config's, or the only one"),
     option("--title", default="", metavar="TEXT", help="what the work is"),
-    option("--size", default="", metavar="SIZE", help="one of the workflow's sizes, such as small"),
-    option(
-        "--with",
-        dest="gates",
-        type=split_commas,
-        action="extend",
-        default=[],
-        metavar="GATE,...",
-        help="optional gates",
-    ),
+    SIZE,
+    WITH,
     option("--parent", default="", metavar="ID", help="the epic of which it is a story"),
     option("--template", default="", metavar="NAME", help="start its plan from a template"),
 )

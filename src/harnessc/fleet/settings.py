@@ -1,0 +1,64 @@
+"""The `fleet:` section of the config. It names addresses by variable, so that a clone cannot choose where data goes."""
+
+import os
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from harnessc.coercions import Names, as_one_or_many, as_word
+from harnessc.diagnostics import HarnesscError
+from harnessc.model import Record
+from harnessc.runner.settings import Amount
+from harnessc.workflows import Budgets
+
+DATABASE_VARIABLE = "HARNESSC_FLEET_DATABASE"
+_REFERENCE = re.compile(r"\$\{(\w*(?:FLEET|WEBHOOK|SLACK)\w*)\}")
+
+
+def _reference(text: str) -> str:
+    if text and not _REFERENCE.fullmatch(text):
+        raise ValueError("name a variable that has FLEET, WEBHOOK or SLACK in its name, as in ${FLEET_WEBHOOK}")
+    return text
+
+
+Reference = Annotated[str, AfterValidator(_reference)]
+Count = Annotated[int, Field(ge=1, le=10_000)]
+
+
+def value_of(reference: str) -> str:
+    if reference and not os.environ.get(name := reference[2:-1]):
+        raise HarnesscError.of("bad-value", f"the fleet's settings name {name}, which is not set; set it")
+    return os.environ[reference[2:-1]] if reference else ""
+
+
+class Notify(Record):
+    kind: Annotated[str, BeforeValidator(as_word)]
+    url: Reference = ""
+
+
+class FleetSettings(Record):
+    """`issues`, `agents`, `budget` (dollars) and `tokens` hold for all workers together, and `budgets` for each issue.
+
+    `lease` is the seconds after which a silent worker counts as dead, and `patience` how long a step is retried.
+    """
+
+    database: Reference = ""
+    issues: Count = 4
+    per_worker: Count = 4
+    agents: Count = 4
+    plans: int = Field(default=2, ge=1, le=5)
+    rounds: int = Field(default=2, ge=0, le=10)
+    budget: Amount | None = None
+    tokens: int | None = Field(default=None, gt=0)
+    budgets: Budgets | None = None
+    branch: str = Field(default="fleet/", pattern=r"^\w[\w-]*[/-]$")
+    draft: bool = True
+    labels: Names = Field(default_factory=list)
+    merge: bool = False
+    merge_method: Annotated[Literal["merge", "squash", "rebase"], BeforeValidator(as_word)] = "merge"
+    approvals: int = Field(default=0, ge=0, le=10)
+    notify: Annotated[list[Notify], BeforeValidator(as_one_or_many)] = Field(default_factory=list)
+    middleware: Names = Field(default_factory=list)
+    lease: Amount = 30
+    patience: float = Field(default=600, ge=0, le=86_400)

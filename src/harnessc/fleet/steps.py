@@ -1,0 +1,233 @@
+"""The steps of the pipeline. Each starts from a commit, so it can be repeated, and on any worker."""
+
+import time
+from typing import Any
+
+from harnessc.diagnostics import HarnesscError
+from harnessc.fleet import integration
+from harnessc.fleet.agents import ask
+from harnessc.fleet.flows import Pace, Stopping, step
+from harnessc.fleet.notifying import FleetEvent
+from harnessc.fleet.site import WORKFLOW, Site
+from harnessc.fleet.values import (
+    Analysis,
+    Choice,
+    Description,
+    Edit,
+    Issue,
+    Outcome,
+    Plan,
+    Review,
+    Survey,
+    Verdict,
+    Work,
+)
+from harnessc.lifecycle import chain, reporting
+from harnessc.lifecycle.evidence import Evidence
+from harnessc.teamwork import hosting
+from harnessc_base import secrets
+
+MAX_DIFF = 60_000
+POLL_SECONDS = 2
+
+
+@step
+def settings() -> dict[str, int]:
+    """A flow decides by them, so they are recorded."""
+    return {key: getattr(Site.current.settings, key) for key in ("plans", "rounds")}
+
+
+@step
+def existing(issue: Issue) -> Outcome | None:
+    """The forge may have a pull request that the database knows nothing of."""
+    site = Site.current
+    pull = (
+        site.forge.pull_for(site.branch(issue.key))
+        if issue.number and site.database.issue(issue.key)["attempt"] == 1
+        else None
+    )
+    if pull and pull.state == "open":
+        return Outcome(state="pull-request", detail="It was open already.", pull=pull.number, url=pull.url)
+    return None
+
+
+@step
+def begin(issue: Issue) -> Work:
+    """It starts from the base branch, with the work of the issues that it depends on and that are not merged yet."""
+    site, row = Site.current, Site.current.database.issue(issue.key)
+    earlier = (site.database.issue(key) for key in issue.depends)
+    unmerged = [
+        one["work"]["commit"] for one in earlier if one.get("state") in ("pull-request", "branch") and one.get("work")
+    ]
+    base = site.checkouts.remote_head(site.base) if issue.number else issue.start
+    base = site.checkouts.merged(issue.key, base, unmerged, bool(issue.number))
+    work = Work(issue=issue, track=f"issue-{issue.key[:50]}-{row['attempt']}", base=base, commit=base)
+    site.folder(work)
+    if (tracks := site.lifecycle(work)).book.store.read(work.track).ledger is None:
+        tracks.new(work.track, WORKFLOW, title=issue.title)
+    site.database.update(issue.key, track=work.track)
+    return work
+
+
+@step
+def enter(work: Work, phase: str) -> str:
+    """Moves the track there, running the commands that its gates need."""
+    site = Site.current
+    site.folder(work)
+    track = (tracks := site.lifecycle(work)).book.open(work.track)
+    for way in (way for way in track.workflow.ways_out(track.phase) if way.to == phase):
+        for gate in (name for name in track.needs(way) if track.workflow.gates[name].is_command):
+            if not Evidence(tracks.book, tracks.book.open(work.track)).standing(gate).holds:
+                tracks.verify(work.track, gate)
+    if track.phase != phase:
+        tracks.advance(work.track, phase)
+    site.database.update(work.issue.key, phase=phase, worker=site.worker)
+    site.announce(FleetEvent("phase", work.issue.key, phase))
+    return phase
+
+
+@step
+def analyse(work: Work) -> Analysis:
+    Site.current.folder(work)
+    return ask(work, "issue-analyst", Analysis, among=2)
+
+
+@step
+def scout(work: Work) -> Survey:
+    Site.current.folder(work)
+    return ask(work, "codebase-scout", Survey, among=2)
+
+
+@step
+def put_question(work: Work, question: str) -> Outcome:
+    if work.issue.number:
+        text = f"{reporting.plain(question)}\n\nAnswer here or edit the issue, and the next run takes it up."
+        Site.current.forge.comment_once(work.issue.number, f"question-{work.track}", secrets.redact(text))
+    return Outcome(state="question", detail=secrets.redact(question), work=work)
+
+
+@step
+def draft_plan(work: Work, survey: Survey, number: int, of: int) -> Plan:
+    Site.current.folder(work)
+    leanings = ("the smallest change that meets the criteria", "the change that leaves the code simplest")
+    return ask(work, "planner", Plan, among=of, survey=survey, aim=leanings[number % 2])
+
+
+@step
+def adjudicate(work: Work, plans: list[Plan]) -> Plan:
+    Site.current.folder(work)
+    return plans[min(ask(work, "adjudicator", Choice, plans=plans).plan, len(plans)) - 1]
+
+
+@step
+def edit(work: Work, agent: str, title: str, inputs: dict[str, Any]) -> tuple[str, str]:
+    """The new commit, and the agent's summary."""
+    site = Site.current
+    integration.installed(site, work)
+    summary = ask(work, agent, Edit, **inputs).summary
+    return site.checkouts.commit(
+        work.issue.key, work.commit, reporting.quiet(" ".join(title.split()))[:100]
+    ), secrets.redact(summary)
+
+
+def _diff(work: Work, since: str) -> str:
+    Site.current.folder(work)
+    text = Site.current.checkouts.git.run(
+        "diff", "--no-ext-diff", "--no-textconv", "--stat", "--patch", since, work.commit
+    )
+    return secrets.redact(text if len(text) <= MAX_DIFF else f"{text[:MAX_DIFF]}\n[cut; read the files]")
+
+
+@step
+def review(work: Work, agent: str, since: str, subject: str) -> list[str]:
+    return ask(work, agent, Review, subject=subject, diff=_diff(work, since)).faults if work.commit != since else []
+
+
+@step
+def finish_task(work: Work, task: str) -> bool:
+    """Whether the issue's files differ from its base by now."""
+    site = Site.current
+    site.lifecycle(work).book.record(work.track, "completed", task=task, repository="", commits=[work.commit])
+    site.folder(work)
+    return site.checkouts.git.ask("diff", "--quiet", work.base, work.commit) is None
+
+
+@step
+def integrate(work: Work) -> Verdict:
+    return integration.integrate(Site.current, work)
+
+
+@step
+def compose(verdict: Verdict) -> Description:
+    return ask(
+        verdict.work, "pr-composer", Description, diff=_diff(verdict.work, verdict.work.base), checks=verdict.notes
+    )
+
+
+def _evidence(verdict: Verdict) -> str:
+    book = Site.current.lifecycle(verdict.work).book
+    report = reporting.report(book, book.open(verdict.work.track)).partition("\n")[2]
+    return "## Evidence\n\n" + "".join(f"- {reporting.plain(note)}\n" for note in verdict.notes) + report
+
+
+@step
+def deliver(verdict: Verdict, description: Description) -> Outcome:
+    """The forge is asked what is there, so doing it again makes no second pull request."""
+    site, work, issue = Site.current, verdict.work, verdict.work.issue
+    site.checkouts.publish(work.commit, branch := site.branch(issue.key), bool(issue.number))
+    if not issue.number:
+        return Outcome(state="branch", detail=branch, work=work)
+    after = "".join(f"Merge it after the change for #{key}.\n" for key in issue.depends)
+    body = secrets.redact(
+        f"{reporting.quiet(description.body)}\n\nCloses #{issue.number}\n{after}\n{_evidence(verdict)}"
+    )
+    title = secrets.redact(reporting.quiet(" ".join(description.title.split())))
+    pull = site.forge.open_pull(branch, site.base, title, body, site.settings.draft, site.settings.labels)
+    if pull.body.strip() != body.strip():
+        site.forge.update_pull(pull.number, body)
+    return Outcome(state="pull-request", work=work, pull=pull.number, url=pull.url)
+
+
+@step
+def catch_up(work: Work, with_base: bool) -> Work:
+    """With what people pushed to the branch, and perhaps with the base."""
+    site, key = Site.current, work.issue.key
+    base = site.checkouts.remote_head(site.base) if with_base else work.base
+    head = site.checkouts.remote_head(site.branch(key)) or work.commit
+    return work.at(commit=site.checkouts.merged(key, head, [base] * with_base, True), base=base)
+
+
+@step
+def reply(verdict: Verdict, pull: int, comments: list[str], summary: str) -> None:
+    site, key = Site.current, verdict.work.issue.key
+    site.checkouts.publish(verdict.work.commit, site.branch(key), True)
+    text = secrets.redact(
+        f"{reporting.quiet(summary)}\n\n" + "".join(f"- {reporting.plain(note)}\n" for note in verdict.notes)
+    )
+    site.forge.comment_once(pull, f"reply-{chain.digest(comments)[:16]}", text, on_pull=True)
+    site.database.update(key, answered=[*site.database.issue(key).get("answered", ()), *comments])
+
+
+@step
+def merge(work: Work, number: int) -> list[str]:
+    """What stands in the way after waiting for the checks; nothing once it is merged."""
+    site, deadline = Site.current, time.monotonic() + Pace.patience
+    if site.forge.pull(number).state == "merged":
+        return []
+    site.checkouts.publish(work.commit, site.branch(work.issue.key), True)
+    while (pull := site.forge.update_pull(number, draft=False)).commit != work.commit or any(
+        check.state == "pending" for check in site.forge.checks(work.commit)
+    ):
+        if time.monotonic() > deadline:
+            return ["its checks have not finished, or its branch has moved"]
+        if Pace.stopping.wait(POLL_SECONDS):
+            raise Stopping
+    if objections := [*hosting.objections(site.forge, pull, site.settings.approvals)]:
+        return objections
+    try:
+        site.forge.merge(number, work.commit, site.settings.merge_method)
+    except HarnesscError as error:
+        if error.code == "unreachable":
+            raise
+        return [error.diagnostics[0].message]
+    return []

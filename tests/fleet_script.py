@@ -1,0 +1,71 @@
+"""What the fleet's agents do in tests: an issue "Add NAME" gets a module and a test of that name."""
+
+import os
+import re
+
+from harnessc.parts.driver import Signal, Tokens
+from harnessc.runner.backends import Capabilities
+
+CODE = "def {name}():\n    return {value}\n"
+TEST = "import unittest\nfrom {name} import {name}\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual({name}(), 1)\n"
+PROJECT = {
+    "test_old.py": "import unittest\n\nclass Test(unittest.TestCase):\n    def test_old(self):\n        pass\n",
+    ".harnessc/config.yaml": "targets: [claude]\nfleet: {lease: 4, patience: 30}\n",
+    ".harnessc/policy.yaml": "exec: {test: {command: python3, args: [-m, unittest]}}\n",
+}
+
+
+def behave(agent, prompt):
+    """The files that the agent writes, and what it submits. Words in the issue's body change its ways."""
+    name = re.search(r"Add (\w+)", prompt)[1]
+    body = re.search(r'"body":"(.*)"}', prompt)[1]
+    task = {"title": f"Write {name}", "files": [f"{name}.py"]}
+    code = {f"{name}.py": CODE.format(name=name, value=0 if "buggy" in body or "hopeless" in body else 1)}
+    code |= (
+        {".github/workflows/x.yml": "on: push"}
+        if "sneaky" in body
+        else {".harnessc/rules/x.md": "Ours."}
+        if "litter" in body
+        else {}
+    )
+    mended = {} if "hopeless" in body else {f"{name}.py": CODE.format(name=name, value=1) + "# Mended.\n"}
+    question = "Which one, @all?" if "vague" in body and "adds:" not in body else ""
+    return {
+        "issue-analyst": (
+            {},
+            {"summary": name, "criteria": [f"{name}() is 1."], "question": question, "is_large": "large" in body},
+        ),
+        "codebase-scout": ({}, {"files": ["test_old.py"]}),
+        "planner": ({}, {"tasks": [task]}),
+        "adjudicator": ({}, {"plan": 2, "why": "Simpler."}),
+        "code-writer": ({} if "nothing" in body else code, {"summary": "Written."}),
+        "test-writer": ({f"test_{name}.py": TEST.format(name=name)}, {"summary": "Tested."}),
+        "code-reviewer": ({}, {}),
+        "fix-surgeon": (mended, {"summary": "Mended."}),
+        "integration-checker": ({}, {}),
+        "pr-composer": ({}, {"title": f"Add {name}", "body": "It fixes #99."}),
+    }[agent]
+
+
+class Instant:
+    """A backend with no process and no model. Each run costs a cent."""
+
+    capabilities = Capabilities(cost=True)
+
+    def __init__(self, before=lambda run, prompt: None):
+        self.before, self.runs = before, []
+
+    def check(self, run):
+        pass
+
+    def work(self, run, prompt):
+        self.runs.append(run.agent.name)
+        self.before(run, prompt)
+        run.is_guarded, (files, result) = True, behave(run.agent.name, prompt)
+        for path, text in files.items():
+            os.makedirs(os.path.dirname(full := os.path.join(run.folder, path)), exist_ok=True)
+            with open(full, "w") as file:
+                file.write(text)
+        assert run.call_tool("submit", result)["ok"]
+        run.signal(Signal("total", tokens=Tokens(100, 10, cost=0.01)))
+        run.signal(Signal("done"))
