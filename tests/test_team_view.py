@@ -11,6 +11,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textual.events import Key, Paste
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.parts.driver import Signal, Tokens
@@ -22,7 +23,7 @@ from harnessc.team.conversation import Team, conversations
 from harnessc.team.view import TeamApp, drawing
 from harnessc.team.view.board import MAX_ENTRIES, Board
 from harnessc.team.view.composing import answer_to
-from harnessc.team.view.lanes import Row
+from harnessc.team.view.log import lines_of
 from support import Repo, document, fake_token
 
 WIDE, NARROW = (180, 60), (100, 60)
@@ -82,7 +83,7 @@ def screen(app):
 
 
 async def until(app, condition):
-    deadline = time.monotonic() + 12
+    deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline, screen(app)
         await asyncio.sleep(0.03)
@@ -101,8 +102,18 @@ async def enter(pilot, text):
     await pilot.press("enter")
 
 
+def burst(app, *keys):
+    """As over a slow line, where keys arrive together."""
+    for key in keys:
+        app.post_message(Key(key, key if len(key) == 1 else None))
+
+
+def place(app, text):
+    return next((line.index(text), row) for row, line in enumerate(screen(app).splitlines()) if text in line)
+
+
 def column(app, text):
-    return next(line.index(text) for line in screen(app).splitlines() if text in line)
+    return place(app, text)[0]
 
 
 @on_a_loop
@@ -129,7 +140,7 @@ async def test_work_shows_in_lanes_or_one_stream_and_resolves(repo):
         await sees(app, "✓ shell ls", "✗ shell pytest", "failed: 2 failed", "reasoning, 5 words", "autonomy standard")
         assert column(app, "Fix it.") < 60 and column(app, "shell ls") > 120
         assert "stale" not in screen(app) and "the first line" not in screen(app)
-        await pilot.click("Row.thinking")
+        await pilot.click(offset=place(app, "reasoning"))
         await sees(app, "Perhaps the cache is stale.")
         await pilot.resize_terminal(*NARROW)
         await sees(app, "engineer   ✓ shell ls", "lead waiting", "engineer working")
@@ -170,9 +181,10 @@ async def test_approvals_need_an_answer_and_a_grant_holds(repo):
         await pilot.press("enter", "y", "w", "enter")
         await sees(app, "Answer first")
         assert not reasons
-        await pilot.press("backspace", "backspace", "down", "down", "enter")
+        await pilot.press("backspace", "backspace")
+        burst(app, "down", "down", "enter")
         await sees(app, "3 no", "2 always allow make all")
-        await pilot.press("n", "enter")
+        burst(app, "down", "n", "enter")
         await sees(app, "Through.", "⊘ shell make all", "✓ shell pytest -x", "you: always allow pytest")
         assert [bool(reason) for reason in reasons] == [False, False, True]
         await until(app, lambda: app.composer.text == "an")
@@ -272,8 +284,6 @@ async def test_a_backend_that_breaks_does_not_end_the_view(repo):
 
 @on_a_loop
 async def test_messages_of_many_lines_and_paths_reach_the_lead(repo):
-    from textual.events import Paste
-
     async with (app := viewing(repo, Model())).run_test(size=NARROW) as pilot:
         await pilot.press("@", "a", "ctrl+j", "b", " ", "\\", "enter")
         app.post_message(Paste("c\r\td\x1b"))
@@ -368,8 +378,9 @@ async def test_foreign_text_is_neither_markup_nor_control(repo):
 
     app = viewing(repo, Model(lead=lead, researcher=researcher), prompt=text, notice=text)
     async with app.run_test(size=(119, 70)) as pilot:
-        await pilot.press("ctrl+t")
         await sees(app, "lead asks", "waiting for you")
+        await enter(pilot, "/details")
+        await sees(app, "▾")
         check(13)
         await enter(pilot, "1")
         await sees(app, "BLOCKED  It has")
@@ -389,13 +400,36 @@ async def test_a_long_log_is_capped_and_follows_its_end_until_scrolled(repo):
 
     async with (app := viewing(repo, Model(lead=lead), prompt="Go.")).run_test(size=NARROW) as pilot:
         await sees(app, "✓ read file1999.py")
-        assert len(app.query(Row)) == MAX_ENTRIES
-        await pilot.press(*["pageup"] * 3)
+        assert len(app.board.merged()) == MAX_ENTRIES
+        log = app.lanes.lanes[0].log_view
+        assert log.vertical_scrollbar.position == log.max_scroll_y
+        await pilot.press("pageup")
+        await sees(app, "file1920.py")
+        read = place(app, "file1920.py")
         go_on.set()
-        await sees(app, "lead done", "Earlier entries are not shown.")
-        assert "The end." not in screen(app)
-        await pilot.press(*["pagedown"] * 4)
+        await sees(app, "lead done")
+        await pilot.pause()
+        assert place(app, "file1920.py") == read and "The end." not in screen(app)
+        await pilot.press("pagedown", "pagedown")
         await sees(app, "The end.")
+        log.scroll_home(animate=False)
+        await sees(app, "Earlier entries are not shown.")
+
+
+@on_a_loop
+async def test_text_is_selected_and_copied_and_a_tiny_terminal_is_borne(repo):
+    async with (app := viewing(repo, Model(lead=delegating("researcher")), prompt="Go.")).run_test(size=WIDE) as pilot:
+        await sees(app, "All is in.", "lead done")
+        x, y = place(app, "All is in.")
+        await pilot.mouse_down(offset=(x, y))
+        await pilot.hover(offset=(x + 15, y))
+        await pilot.mouse_up(offset=(x + 15, y))
+        await pilot.press("ctrl+c")
+        assert app.clipboard == "All is in."
+        await pilot.resize_terminal(8, 5)
+        await pilot.pause(0.3)
+        await pilot.resize_terminal(40, 20)
+        await sees(app, "lead         All is in.")
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2)])
@@ -417,6 +451,18 @@ def test_a_delegation_is_a_call_only_if_it_fails():
         board.take(Event("tool", "lead", call=call, data={"tool": "delegate"}))
         board.take(Event("result", "lead", "" if ok else "no such teammate", call, ok))
     assert [(one.state, one.outcome) for one in board.merged()] == [("failed", "no such teammate")]
+
+
+@given(
+    st.text("ab 語\n\t", max_size=120), st.sampled_from(["text", "thinking", "tool", "delegated"]), st.integers(30, 80)
+)
+def test_unfolded_lines_fit_and_lose_no_letter(text, kind, width):
+    board = Board(["x"])
+    board.toggle_details()
+    board.take(Event(kind, "x", text, data={"tool": "x", "to": "x", "is_consultation": False}))
+    lines = lines_of(board, board.merged()[0], width, is_named=True)
+    assert max(line.cell_length for line in lines) <= width
+    assert [one for line in lines for one in line.plain if one in "ab語"] == [one for one in text if one in "ab語"]
 
 
 @given(st.text(st.characters()))

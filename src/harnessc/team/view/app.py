@@ -206,7 +206,7 @@ class TeamApp(App[None]):
             (view.scroll_page_down if way > 0 else view.scroll_page_up)(animate=False)
 
     def action_details(self) -> None:
-        self.lanes.toggle_details(self.board)
+        self.board.toggle_details()
 
     def action_cancel(self) -> None:
         if self.session.is_in_turn:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from harnessc.runner.events import Data, Event
 
-MAX_ENTRIES = 150  # For each role, so that a busy teammate never pushes the conversation out.
+MAX_ENTRIES = 500  # For each role, so that a busy teammate never pushes the conversation out.
 MAX_JOINED_TEXT = 4000
 # A card or a question stands for these calls, unless they fail.
 _SHOWN_OTHERWISE = ("delegate", "consult", "ask_user")
@@ -48,11 +48,11 @@ class Board:
         self._running, self._ends = Counter[str](), dict[str, str]()
         self._open: list[Entry] = []
         self._early_denials: list[Entry] = []
-        self._order = itertools.count(1)
+        self._order, self._is_unfolded = itertools.count(1), False
 
     def merged(self) -> list[Entry]:
         """A card moves to the end with its report, where the user is looking, and leaves its brief behind."""
-        entries = [entry for log in self.logs.values() for entry in log]
+        entries = [*itertools.chain(*self.logs.values())]
         cards = {entry.order for entry in entries if entry.kind == "card"}
         shown = (entry for entry in entries if entry.kind != "brief" or entry.data["card"] not in cards)
         return sorted(shown, key=lambda entry: entry.order)
@@ -65,6 +65,11 @@ class Board:
             return "waiting" if "card" in waits_for else "working"
         is_briefed = any(entry.kind == "card" and entry.data["to"] == role for entry in self._open)
         return self._ends.get(role, "queued" if is_briefed else "idle")
+
+    def toggle_details(self) -> None:
+        self._is_unfolded = not self._is_unfolded
+        for entry in itertools.chain(*self.logs.values()):
+            entry.is_unfolded = self._is_unfolded
 
     def settle(self) -> None:
         """For when no turn is going on: whatever is still open was cut off."""
@@ -115,7 +120,7 @@ class Board:
         return agent if agent in self.logs else self.roles[0]
 
     def _add(self, entry: Entry) -> Entry:
-        entry.order = next(self._order)
+        entry.order, entry.is_unfolded = next(self._order), self._is_unfolded
         self.logs[self._role(entry.agent)].append(entry)
         self.counts[self._role(entry.agent)] += 1
         self._open += [entry] * (entry.state == "open")

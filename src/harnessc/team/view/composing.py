@@ -1,7 +1,5 @@
 """Where the user types: messages, and the answers to questions."""
 
-from typing import ClassVar
-
 from harnessc.runner.events import Question
 from harnessc.team.view import drawing
 from harnessc.team.view.session import Pending
@@ -11,21 +9,26 @@ from harnessc_base.extras import needing
 with needing("run"):
     from textual import events
     from textual.app import ComposeResult
-    from textual.binding import Binding, BindingType
     from textual.containers import VerticalGroup, VerticalScroll
     from textual.content import Content
     from textual.widgets import OptionList, Static, TextArea
+
+_ACTIONS = {
+    "enter": "app.send",
+    "shift+enter": "new_line",
+    "ctrl+j": "new_line",
+    "up": "app.point(-1)",
+    "down": "app.point(1)",
+}
 
 
 class Composer(TextArea):
     """It keeps the focus throughout, and takes a paste of many lines as one message."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "app.send", priority=True),
-        Binding("shift+enter,ctrl+j", "new_line", priority=True),
-        Binding("up", "app.point(-1)"),
-        Binding("down", "app.point(1)"),
-    ]
+    async def on_key(self, event: events.Key) -> None:
+        """As bindings, these would change places with the letters that come in the same burst."""
+        if event.key in _ACTIONS and await self.app.run_action(_ACTIONS[event.key], self):
+            event.stop().prevent_default()
 
     def action_new_line(self) -> None:
         self.insert("\n")

@@ -77,7 +77,7 @@ def spending(board: Board, limit: float | None) -> Content:
         return Content.assemble(counted, (spent, "bold"), (", no ceiling" * board.is_measured, MUTED))
     part = min(board.cost / limit, 1)
     style, full = GOOD if part < 0.75 else CAREFUL if part < 0.95 else BAD, round(part * 8)
-    ceiling = f" of ${limit:.{4 if limit < 0.1 else 2}f} "
+    ceiling = f" of ${limit:.{2 if round(limit, 2) == limit else 4}f} "
     return Content.assemble(counted, (spent, "bold"), ceiling, ("━" * full, style), ("─" * (8 - full), MUTED))
 
 
@@ -105,7 +105,8 @@ def body(board: Board, entry: Entry, is_unfolded: bool) -> Content:
             to = f"@{entry.agent} " * (entry.agent != board.roles[0])
             return Content.assemble(plain(to + text, "bold"), (f"  turn\xa0{entry.data['turn']}", MUTED))
         case "thinking":
-            return plain(text if is_unfolded else f"reasoning, {len(text.split())} words", f"italic {MUTED}")
+            summary = f"reasoning, {(words := len(text.split()))} word{'s' * (words != 1)}"
+            return plain(text if is_unfolded else summary, f"italic {MUTED}")
         case "tool":
             return _call(entry, is_unfolded)
         case "card":
