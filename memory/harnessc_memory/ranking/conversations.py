@@ -51,12 +51,9 @@ class Conversations:
 
         # Outside a conversation, a text that starts with `Note: ` names no speaker.
         known = (speaker != 0) & present & (is_turn | (sketches["author"] != 0))
-        self.speakers = set(np.unique(speaker[known]).tolist())
-        self.first_names = set(np.unique(sketches["first_name"][known]).tolist())
-        self.regulars: set[int] = set()
-        for column in (voices, sketches["first_name"][order]):
-            names, counts = np.unique(column, return_counts=True)
-            self.regulars.update(names[counts >= REACH].tolist())
+        self.speakers = _frequent(speaker[known], 1)
+        self.first_names = _frequent(sketches["first_name"][known], 1)
+        self.regulars = _frequent(voices, REACH) | _frequent(sketches["first_name"][order], REACH)
 
     def around(self, rows: Array) -> tuple[Array, Array]:
         """For each row, the rows at OFFSETS from it, and whether each is in its conversation."""
@@ -64,3 +61,8 @@ class Conversations:
         wanted = place + OFFSETS
         places = wanted.clip(0, len(self._order) - 1)
         return self._order[places], (place >= 0) & (places == wanted) & (self._episode[places] == self._episode[place])
+
+
+def _frequent(names: Array, least: int) -> set[int]:
+    distinct, counts = np.unique(names, return_counts=True) if len(names) else (names, names)
+    return set(distinct[counts >= least].tolist())
