@@ -46,11 +46,9 @@ def quantized(vector: Vector | None) -> tuple[float, bytes | None]:
 
 
 def products(codes: Array, query: Vector) -> Vector:
-    """numpy multiplies only floats quickly, so the codes are widened a block at a time."""
-    step = _BLOCK // len(query)
-    result, block = np.empty(len(codes), np.float32), np.empty((min(step, len(codes)), len(query)), np.float32)
+    """By blocks: bytes are widened within the cache, and BLAS starts no threads, which stall on a busy machine."""
+    step, result = _BLOCK // len(query), np.empty(len(codes), np.float32)
     for start in range(0, len(codes), step):
-        part = block[: len(codes) - start]
-        part[:] = codes[start : start + step]
-        np.dot(part, query, out=result[start : start + step])
+        rows = slice(start, start + step)
+        np.dot(codes[rows].astype(np.float32, copy=False), query, out=result[rows])
     return result

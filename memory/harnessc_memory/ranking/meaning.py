@@ -47,10 +47,9 @@ class Meaning:
 def _rough_cosines(sketches: Sketches, vector: Vector) -> Array:
     """A small memory that is searched again and again is worth keeping as floats."""
     codes = sketches["code"]
-    if codes.size > MAX_FLOATS or next(sketches.memo("scans", itertools.count)) < 2:
-        return np.multiply(products(codes, vector), sketches["scale"])
-    floats: Vector = sketches.memo("floats", lambda: codes.astype(np.float32))
-    return np.asarray(floats @ vector * sketches["scale"])
+    if codes.size <= MAX_FLOATS and next(sketches.memo("scans", itertools.count)) >= 2:
+        codes = sketches.memo("floats", lambda: sketches["code"].astype(np.float32))
+    return np.asarray(products(codes, vector) * sketches["scale"])
 
 
 def _make_exact(
