@@ -34,9 +34,13 @@ def snapshot(snapshot):
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
-    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
+    for name in ("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(folder))
+    for name in ("CACHE", "DATA"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(folder / name.lower()))
     monkeypatch.setenv("HARNESS_HOME", os.environ.get("HARNESS_HOME", str(folder)))  # Never a harness on PATH.
+    monkeypatch.setenv("HF_HUB_CACHE", os.path.join(os.environ["HARNESS_HOME"], "models"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     return Repo(folder)
 
 
@@ -67,11 +71,13 @@ def pytest_pyfunc_call(pyfuncitem):
         "--tb=short",
         "-p",
         "no:cacheprovider",
+        "--timeout",
+        str(float(pyfuncitem.config.getoption("timeout") or pyfuncitem.config.getini("timeout")) - 10),
         base,
         pyfuncitem.nodeid,
     ]
     done = subprocess.run(
-        command, cwd=REPOSITORY, env=kept | {"HARNESSC_TEST_ISOLATED": "1"}, capture_output=True, text=True, timeout=900
+        command, cwd=REPOSITORY, env=kept | {"HARNESSC_TEST_ISOLATED": "1"}, capture_output=True, text=True
     )
     if done.returncode:
         pytest.fail(done.stdout + done.stderr, pytrace=False)

@@ -2,12 +2,14 @@
 
 import contextlib
 import re
+import shlex
 
 import pytest
 
 from harnessc.cli.catalog import everything
 from harnessc.cli.dispatch import parser_of, run
 from harnessc.diagnostics import CODES
+from samples import rich
 from support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -55,9 +57,31 @@ def test_examples_run_and_links_resolve(page, tmp_path):
     text = page.read_text()
     with contextlib.chdir(tmp_path):
         for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-            exec(code, {})
+            exec(code, {"__name__": "example"})
     links = re.findall(r"\]\((?!https:)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_workflow_and_the_plan_examples_work(repo):
+    texts = {name: (REPOSITORY / f"docs/{name}.md").read_text() for name in ("tracks", "parallel")}
+    workflow, config = re.findall(r"```yaml\n(.*?)```", texts["tracks"], re.DOTALL)
+    repo.source({"workflows/small.yaml": workflow}, config=config).ok("track", "new", "t")
+    repo.write({".harnessc/tracks/t/plan.md": re.findall(r"```markdown\n(.*?)```", texts["parallel"], re.DOTALL)[0]})
+    assert [task["id"] for task in repo.ok("track", "next", "t").json["ready"]] == ["task1"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_command_in_an_example_is_accepted(page, repo, monkeypatch):
+    """With --dry-run where it writes. It may be refused, as it is about no real project, but not as wrong usage."""
+    rich(repo).git("init", "-q")
+    monkeypatch.setenv("HARNESS_HOME", str(repo.root))
+    lines = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)).replace("\\\n", "")
+    for command in re.findall(r"(?m)(?:^|&& )harnessc ([^&<>|#\n]*)", lines):
+        words = [word for word in shlex.split(command) if word != "--watch"]
+        name = next(name for name in (" ".join(words[:2]), words[0]) if name in everything())
+        at = len(name.split())
+        ran = repo.run(*words[:at], *["--dry-run"] * everything()[name].writes, *words[at:])
+        assert ran.status in (0, 1), (command, ran.text)
 
 
 def test_the_source_examples_compile(repo):

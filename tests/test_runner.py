@@ -60,10 +60,14 @@ def test_an_agent_works_under_the_policy_and_resumes(repo, home, name, monkeypat
         options |= {"credentials": {}, "credential": key, "on_event": events.append}
         first = run_agent("worker", "Tidy up.", repo.root, **options)
         second = run_agent("worker", "Once more.", repo.root, resume=first.id, **options)
-    assert (first.status, first.text, second.text) == ("done", "Done. [redacted] [redacted]", "Again."), first
+    assert (first.status, first.text.replace("******", "[redacted]"), second.text) == (
+        "done",
+        "Done. [redacted] [redacted]",
+        "Again.",
+    ), first
     assert (first.usage.tokens, first.usage.tool_calls, second.usage.tokens) == (440, 3, 110)
     assert (first.usage.cost is not None) == (name == "claude") and not (repo / "forbidden").exists()
-    assert all(text in seen[0] for text in ("Be brief.", "Use tabs.", "Tidy up.", "Not that."))
+    assert [text for text in ("Be brief.", "Use tabs.", "Tidy up.", "Not that") if text not in seen[0]] == []
     assert "not-for-agents" not in repo.read("env.txt") and key not in repo.read("env.txt")
     results = [event.ok for event in events if event.kind == "result"]
     assert (results[0], results[-1], [event.kind for event in events].count("denied")) == (True, False, 1)
@@ -101,10 +105,10 @@ def test_the_user_is_asked_once_and_can_grant_narrowly(repo, name):
 
 
 @real
-def test_a_harness_that_skips_its_hooks_is_stopped(repo):
-    repo.write({".gemini/settings.json": {"hooksConfig": {"enabled": False}}})
-    with scripted({"worker": [lambda _: time.sleep(1) or shell("touch forbidden")]}, "gemini") as options:
-        result = run_agent("worker", "Go.", repo.root, **options)
+def test_a_harness_that_skips_its_hooks_is_stopped(repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_SIMPLE", "1")
+    with scripted({"worker": [shell("touch forbidden")]}, "claude") as options:
+        result = run_agent("worker", "Go.", repo.root, env=["CLAUDE_CODE_SIMPLE"], **options)
     assert "did not call the guard" in result.reason and not result.ok and not (repo / "forbidden").exists()
 
 

@@ -18,9 +18,8 @@ TWO = "## Phase 1\n<!-- execution: parallel -->\n- [ ] Task 1: A\n<!-- files: sr
 
 
 @pytest.fixture
-def talk(repo, monkeypatch):
+def talk(repo):
     """Calls tools, or reads resources, in one session."""
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     session = Session([str(repo.root)], "acme", str(repo.root.parent / "tenants"), "ada")
 
     async def once(name, arguments):

@@ -1,6 +1,6 @@
 """Write agents, skills, rules and policy once, and compile them for every coding agent."""
 
-__version__ = "0.1.0"
+from harnessc_base import __version__ as __version__
 
 # Importing `typing` would double the time of a run in which nothing changed.
 TYPE_CHECKING = False
@@ -75,6 +75,8 @@ if TYPE_CHECKING:
     from harnessc.watching import watch as watch
     from harnessc.workflows import Gate as Gate
     from harnessc.workflows import Workflow as Workflow
+    from harnessc_memory import EndpointEmbedder as EndpointEmbedder
+    from harnessc_memory import Hit as Hit
     from harnessc_memory import Memory as Memory
     from harnessc_memory import Tenant as Tenant
     from harnessc_sandbox.approvals import Approvals as Approvals
@@ -133,7 +135,7 @@ _MODULES = {
     for package, exports in (("harnessc", _EXPORTS), ("harnessc_sandbox", _SANDBOX))
     for module, names in exports.items()
     for name in names.split()
-} | dict.fromkeys(("Memory", "Tenant"), "harnessc_memory")
+} | dict.fromkeys(("EndpointEmbedder", "Hit", "Memory", "Tenant"), "harnessc_memory")
 
 if not TYPE_CHECKING:
     __all__ = sorted(_MODULES)

@@ -128,9 +128,10 @@ class Database:
                     os.makedirs(folder := os.path.join(f"{self.file}.locks", key), exist_ok=True)
                     stack.enter_context(locking.exclusive(folder))
                 else:
-                    stack.enter_context(self.engine.begin()).execute(
-                        sql.select(sql.func.pg_advisory_xact_lock(int(key, 16)))
-                    )
+                    # In no transaction, as DBOS builds its indexes only once all transactions have ended.
+                    session = stack.enter_context(self.engine.connect()).execution_options(isolation_level="AUTOCOMMIT")
+                    session.execute(sql.select(sql.func.pg_advisory_lock(int(key, 16))))
+                    stack.callback(session.execute, sql.select(sql.func.pg_advisory_unlock(int(key, 16))))
                 held.add(name)
                 stack.callback(held.remove, name)
             yield

@@ -168,7 +168,7 @@ class Book:
         return self.workspace.inside(archived if os.path.isdir(archived) and not os.path.isdir(live) else live, name)
 
     def shown(self, track: str, name: str) -> str:
-        return self.workspace.shown(self.document(track, name))
+        return f"{track}/{name}" if self._folder and name else self.workspace.shown(self.document(track, name))
 
     def read(self, track: str, name: str) -> str:
         return documents.read_text(self.document(track, name), self.shown(track, name))

@@ -11,11 +11,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO, Self
 
-from harnessc import __version__
 from harnessc.parts.driver import OWN_TOOLS
 from harnessc.runner.events import Data
 from harnessc.toolbox import Tool, as_json
-from harnessc_base import files
+from harnessc_base import __version__, files
 from harnessc_sandbox.guard.hook import MAX_PAYLOAD_BYTES, STOP
 
 Reply = tuple[int, str, str]

@@ -205,7 +205,10 @@ class Run:
     def ask(self, question: Question) -> str | None:
         with self.waiting():
             return self.runner.ask(
-                self, Question(question.agent, self.clean(question.text), question.options, question.is_approval)
+                self,
+                Question(
+                    question.agent, self.clean(question.text), (*self.clean(question.options),), question.is_approval
+                ),
             )
 
     def _count_call(self) -> str:

@@ -210,7 +210,7 @@ class Runner:
             run.id, status, run.clean(run.said.strip()), run.clean(reason).strip(), run.meter.usage, is_transient
         )
         self.save(run, status=status, total=run.meter.total, usage=asdict(result.usage))
-        run.emit("ended", result.reason or status, ok=result.ok, status=status)
+        run.emit("ended", result.reason or status, ok=result.ok, status=status, run=run.id)
         return result
 
     def cancel(self) -> None:

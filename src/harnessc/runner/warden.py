@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Sequence
 from harnessc.guarding import rules
 from harnessc.model import Agent
 from harnessc.runner.events import NO, YES, Data, Question
+from harnessc_base import secrets
 from harnessc_sandbox.guard import levels
 from harnessc_sandbox.guard.calls import Call
 from harnessc_sandbox.guard.hook import described
@@ -79,7 +80,8 @@ class Warden:
         if not (asked := [(grant, verdict) for grant, verdict in asked if grant not in self.grants]):
             return ""
         wanted = [*dict.fromkeys(grant for grant, _ in asked)]
-        always = (f"always allow {', '.join(wanted)}",) * all(wanted)
+        # A grant is stored, so one that holds a secret is not offered.
+        always = (f"always allow {', '.join(wanted)}",) * all(one and secrets.redact(one) == one for one in wanted)
         text = f"Allow {shown or ', '.join(one.subject for _, one in asked)}? {asked[0][1].reason.capitalize()}."
         answer = self.ask(Question(self.agent.name, text, (YES, *always, NO), is_approval=True)) if may_ask else None
         self.grants.update(wanted if answer in always else ())

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from harnessc import __version__
 from harnessc.diagnostics import HarnesscError
 from harnessc.runner.events import NO, YES, Event, Question
 from harnessc.team.conversation import Team
+from harnessc_base import __version__
 from harnessc_base.extras import needing
 
 with needing("run"):

@@ -81,6 +81,7 @@ class Team:
                 "not-found", f"{self.id} is a conversation in {self.record['folder']}; resume it there"
             )
         self.runner.ceiling.add(self.record["spent"], self.record["tokens"])
+        self.runner.ceiling.is_measured = self.record["is_measured"]
         self.runner.grants.update(self.record["grants"])
 
     def _save(self, **changes: Any) -> None:
@@ -92,7 +93,7 @@ class Team:
                 "grants": sorted(self.runner.grants),
                 **changes,
             }
-            self.shelf.save(self.id, self.record | {"updated": time.time()})
+            self.shelf.save(self.id, self.record | {"updated": time.time(), "is_measured": ceiling.is_measured})
 
     def _keep(self, event: Event) -> None:
         """It is saved as it goes, so that a kill loses neither a session nor what was spent."""
@@ -127,12 +128,13 @@ class Team:
         if name != self.lead and not (self.runner.settings.direct and name in self.teammates):
             message = f"you talk to {self.lead}; a direct line to {' or '.join(self.teammates)} needs `direct: true`"
             raise HarnesscError.of("refused", f"{message} in your team.yaml")
+        self._turn = turn = Turn(self.runner, self.snapshots, self.teammates, "")
         self.check()
         self._save(title=self.record.get("title") or secrets.redact(" ".join(text.split()))[:80])
         with locking.exclusive(self.shelf.path(self.id)):
             for run in self.record["running"]:
                 launching.end_orphan(self.runner.shelf.load(run))
-            self._turn = turn = Turn(self.runner, self.snapshots, self.teammates, self.snapshots.take())
+            turn.start = self.snapshots.take()
             self._save(
                 turns=[*self.record["turns"], {"text": secrets.redact(text)[:200], "snapshot": turn.start}], running=[]
             )
@@ -149,7 +151,8 @@ class Team:
                     update={"verdict": "PARTIAL" if report.verdict == "DONE" else report.verdict}
                 )
             self._save(running=[])
-            self._tell("turn", result.reason, name, result.ok, status=result.status, turn=number)
+            said = report and report.model_dump(mode="json", exclude_defaults=True)
+            self._tell("turn", result.reason, name, result.ok, status=result.status, turn=number, report=said)
         return Answer(number, result.status, result.text, result.reason, report, is_viewed)
 
     def _talk(self, shift: Shift, text: str) -> Result:

@@ -168,7 +168,8 @@ class Shift:
             "not_covered": not_covered,
             "next": next,
         }
-        self.filed = Report(verdict=verdict, headline=headline, assumptions=[*assumptions], **lists)
+        given = {"verdict": verdict, "headline": headline, "assumptions": [one.model_dump() for one in assumptions]}
+        self.filed = Report.model_validate(run.clean(given | lists))
         judged = self.proof.judged(self.filed, run) if self.proof else self.filed
         advice = {"advice": "Run the tests now, on their own, and report again."} if judged.verdict != verdict else {}
         return {"recorded": judged.verdict, "seen": judged.seen, **advice}

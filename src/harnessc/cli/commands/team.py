@@ -79,7 +79,12 @@ def _dry_run(given: Namespace, open_team: Callable[..., Team]) -> Report:
 
 
 def _is_watching(given: Namespace) -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and given.format == "text" and not (given.events or given.prompt)
+    return (
+        sys.stdin.isatty()
+        and sys.stdout.isatty()
+        and given.format == "text"
+        and not (given.events or given.prompt or given.to)
+    )
 
 
 def _talk(given: Namespace, open_team: Callable[..., Team], folder: str, prompt: str, notice: str = "") -> Report:
@@ -114,7 +119,13 @@ def _demo(given: Namespace) -> Report:
     with contextlib.suppress(OSError):
         enable_loopback()
     with demo.demo(given.harness or "", pause=0.7 * _is_watching(given)) as (folder, options):
-        report = _talk(given, partial(Team, **options), folder, demo.PROMPT, demo.NOTICE)
+        report = _talk(
+            given,
+            partial(Team, **options | {key: value for key in ("autonomy", "budget") if (value := getattr(given, key))}),
+            folder,
+            demo.PROMPT,
+            demo.NOTICE,
+        )
         for one in conversations(folder):
             Team(folder, resume=one["id"], **options).forget()
     return report
