@@ -129,7 +129,7 @@ class Workflow(Artifact):
     phases: Annotated[list[Phase], BeforeValidator(as_names)] = Field(min_length=1, max_length=200)
     transitions: Annotated[list[Transition], BeforeValidator(as_one_or_many)] = Field(default_factory=list)
     gates: dict[str, Gate] = Field(default_factory=dict)
-    sizes: dict[str, Size] = Field(default_factory=dict)
+    sizes: dict[str, Size] = Field(default_factory=dict, max_length=50)
     budgets: Budgets = Field(default_factory=Budgets)
 
     def ways_out(self, phase: str) -> list[Transition]:

@@ -1,5 +1,6 @@
 """What a gate's command wrote down: which tests ran, and how much they covered."""
 
+import contextlib
 import json
 import os
 import re
@@ -41,7 +42,7 @@ def _elements(data: bytes) -> list[tuple[str, dict[str, str], str]]:
     parser.EndElementHandler = lambda _: above.pop()
     try:
         parser.Parse(data.lstrip(), True)
-    except expat.ExpatError as error:
+    except (expat.ExpatError, LookupError) as error:
         raise ValueError(f"it is not XML: {error}") from None
     return found
 
@@ -89,13 +90,11 @@ def cases_for(criteria: Iterable[Criterion], cases: list[Case]) -> Iterator[tupl
 def covered_percent(path: str) -> float:
     """Of lines, from Cobertura, JaCoCo, LCOV, Go, coverage.py's JSON or Istanbul's summary."""
     data = _content(path).removeprefix(b"\xef\xbb\xbf").lstrip()
-    try:
+    with contextlib.suppress(LookupError, TypeError, ArithmeticError, RecursionError):
         covered, total = _counts(data)
-    except (KeyError, TypeError, IndexError, RecursionError):
-        total = 0
-    if not total > 0:
-        raise ValueError("it shows no lines; write Cobertura, JaCoCo, LCOV, Go or coverage.py's JSON")
-    return 100 * covered / total
+        if 0 <= (percent := 100 * covered / total) <= 100:
+            return percent
+    raise ValueError("it shows no lines; write Cobertura, JaCoCo, LCOV, Go or coverage.py's JSON")
 
 
 def _counts(data: bytes) -> tuple[float, float]:

@@ -47,7 +47,7 @@ class Shelf:
             if record["version"] > RECORD_VERSION:
                 raise HarnesscError.of("newer-format", "a newer harnessc wrote this; upgrade harnessc", path)
             return record
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise HarnesscError.of("damaged", "this cannot be read; start anew", path) from None
 
     def all(self) -> Iterator[Data]:

@@ -8,11 +8,15 @@ from harnessc.coercions import as_names, as_one_or_many
 from harnessc.diagnostics import Diagnostic
 from harnessc.model import Origin
 from harnessc.source.validation import build, locator
-from harnessc.syntax import yaml
+from harnessc.syntax import ParseError, yaml
 from harnessc.workflows import Budgets, Gate, Phase, Size, Transition, Workflow
+
+MAX_CHARACTERS = 100_000
 
 
 def read_workflow(text: str, path: str, name: str, pack: str, problems: list[Diagnostic]) -> Workflow | None:
+    if len(text) > MAX_CHARACTERS:
+        raise ParseError(f"a workflow can have {MAX_CHARACTERS:,} characters; split it", code="too-large")
     data, known = yaml.load(text) or {}, len(problems)
 
     def piece(model: type[BaseModel], written: Any, *slot: str | int, **given: Any) -> Any:

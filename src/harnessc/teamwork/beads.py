@@ -86,6 +86,12 @@ def inert(value: object) -> str:
 
 def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") -> int:
     """Writes the track's plan, which must not have been started. Returns the number of tasks."""
+    plan = parse_plan(written := as_plan(text, path), f"{path}, as a plan")
+    notes.set_plan(lifecycle.book, track, written)
+    return len(plan.tasks)
+
+
+def as_plan(text: str, path: str) -> str:
     issues = _issues(text, path)
     epics = {name: [name] for name, one in issues.items() if one["is_epic"]}
     above: dict[str, list[str]] = {}
@@ -118,6 +124,4 @@ def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") ->
             said = {"bead": inert(name), "files": one["files"], "repo": one["repo"], "depends": waits}
             lines.append(f"- [{one['mark']}] Task {ids[name][4:]}: {one['title']}")
             lines += [f"  <!-- {key}: {value} -->" for key, value in said.items() if value]
-    plan = parse_plan(written := "\n".join([*lines, ""]), f"{path}, as a plan")
-    notes.set_plan(lifecycle.book, track, written)
-    return len(plan.tasks)
+    return "\n".join([*lines, ""])

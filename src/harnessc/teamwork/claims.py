@@ -66,7 +66,7 @@ def own_claims(book: Book) -> dict[str, Claim]:
         return {claim.key: claim for claim in (Claim(**one) for one in stored["claims"])}
     except FileNotFoundError:
         return {}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise HarnesscError.of(
             "damaged", "the claims cannot be read; delete this file, and claim again", _path(book)
         ) from None

@@ -1,0 +1,69 @@
+"""What release 0.1.0 and later stored still opens, and what a newer release stores is refused.
+
+The ledger, memory, runs and the fleet's database have such tests beside their others.
+"""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from harnessc import ExecRecord, HarnesscError, Team
+from support import REPOSITORY
+from tracked import PLAN, started
+
+
+def frozen(name):
+    return json.loads((REPOSITORY / "tests/frozen" / name).read_text())
+
+
+@pytest.fixture
+def old(repo):
+    return repo.write(frozen("project-1.json"))
+
+
+def guard(repo, command):
+    payload = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(repo.root)})
+    code = "from harnessc_sandbox.guard.hook import main; main()"
+    return subprocess.run([sys.executable, "-c", code], input=payload, cwd=repo.root, capture_output=True, text=True)
+
+
+def test_a_project_of_the_first_release_opens_whole(old):
+    assert (guard(old, "git push --force").returncode, guard(old, "ls").returncode) == (2, 0)
+    assert ExecRecord(**json.loads(old.read(".harnessc/.state/exec.jsonl"))).outcome == "ran"
+    assert [pack["name"] for pack in old.ok("packs").json["packs"]] == ["essentials"]
+    assert set(old.ok("emit").json["written"]) <= {".agents/harnessc/policy.json"}
+    old.ok("clean")
+    assert old.outputs() == {}
+
+
+@pytest.mark.parametrize(
+    "path", [".harnessc/config.yaml", ".harnessc/lock.json", ".harnessc/packs/essentials/pin.json"]
+)
+def test_a_newer_source_lock_or_pin_is_refused(old, path):
+    text = old.read(path)
+    old.write({path: f"version: 2\n{text}" if path.endswith("yaml") else text.replace('": 1,', '": 2,', 1)})
+    assert old.refused("emit").found("newer-format", path=path)
+
+
+def test_a_newer_compiled_policy_stops_every_call(old):
+    old.replace(".agents/harnessc/policy.json", '"version": 1', '"version": 2')
+    assert "upgrade harnessc" in guard(old, "ls").stderr
+
+
+def test_claims(repo):
+    path, claims = ".git/harnessc/top/claims.json", frozen("claims-1.json")
+    started(repo).write({PLAN: "- [ ] A\n", path: claims})
+    assert repo.ok("track", "next", "t").json["claimed"][0]["who"] == "ada"
+    assert repo.write({path: claims | {"version": 2}}).refused("track", "next", "t").found("newer-format")
+
+
+def test_a_conversation(repo, home):
+    path, record = "harnessc/conversations/old/record.json", frozen("conversation-1.json") | {"folder": str(repo.root)}
+    home.write({path: record})
+    team = Team(repo.root, resume="last")
+    assert (team.runner.ceiling.spent, team.runner.grants, len(team.record["turns"])) == (0.25, {"pytest"}, 1)
+    home.write({path: record | {"version": 2}})
+    with pytest.raises(HarnesscError, match="newer"):
+        Team(repo.root, resume="old")
