@@ -10,7 +10,7 @@ CODE = "def {name}():\n    return {value}\n"
 TEST = "import unittest\nfrom {name} import {name}\n\nclass Test(unittest.TestCase):\n    def test_{name}(self):\n        self.assertEqual({name}(), 1)\n"
 PROJECT = {
     "test_old.py": "import unittest\n\nclass Test(unittest.TestCase):\n    def test_old(self):\n        pass\n",
-    ".harnessc/config.yaml": "targets: [claude]\nfleet: {lease: 4, patience: 30}\n",
+    ".harnessc/config.yaml": "targets: [claude]\nfleet: {lease: 4, patience: 30, checks-wait: 0}\n",
     ".harnessc/policy.yaml": "exec: {test: {command: python3, args: [-m, unittest]}}\n",
 }
 

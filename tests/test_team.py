@@ -105,8 +105,9 @@ def test_the_lead_cannot_run_edit_or_see_secrets(repo, name):
         ("claude", [FIX]),
         ("claude", [FIX, CHECK, shell("echo '#' >> src/calc.py"), shell("ls")]),
         ("gemini", [shell("touch new.py"), CHECK]),
+        ("claude", [shell("touch new.py"), shell("python3 check.py 2>&1 | tail -5")]),
     ],
-    ids=["no run", "edit after the run", "the run failed"],
+    ids=["no run", "edit after the run", "the run failed", "a pipe hid that"],
 )
 def test_an_unproven_done_becomes_partial(repo, name, steps):
     answer, [report], _ = converse(

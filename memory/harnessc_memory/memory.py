@@ -213,6 +213,8 @@ class Memory:
         """Reads JSON Lines. The whole file is checked first; if the writing is cut short, call it again."""
         from harnessc_memory import transfer
 
+        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+            raise invalid("this is a pipe, and an import reads its file twice; save it to a file first")
         total, made_by, width = transfer.survey(path)
         with self._database.reading() as connection:
             stored = settings(connection)

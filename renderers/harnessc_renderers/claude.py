@@ -270,7 +270,7 @@ def _drive(job: Job) -> Launch:
     env |= {"CLAUDE_ENV_FILE": f"{job.own}/shell.sh"} | ({} if job.thinking else {"MAX_THINKING_TOKENS": "0"})
     env |= {"ANTHROPIC_BASE_URL": job.url, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"} if job.url else {}
     files = {"settings.json": settings, "mcp.json": {"mcpServers": job.servers}, "instructions.md": job.instructions}
-    return Launch(arguments, env, files | {"shell.sh": "unset ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN\n"})
+    return Launch(arguments, env, files | {"shell.sh": f"unset CLAUDE_CODE_OAUTH_TOKEN {' '.join(job.secrets)}\n"})
 
 
 def _signals(line: Data) -> Iterator[Signal]:

@@ -255,7 +255,7 @@ def _drive(job: Job) -> Launch:
         "approval_policy": "never",
         "sandbox_mode": "workspace-write" if job.may("edit", "shell") else "read-only",
         "sandbox_workspace_write.exclude_slash_tmp": True,
-        "shell_environment_policy.exclude": ["CODEX_API_KEY", "OPENAI_API_KEY"],
+        "shell_environment_policy.exclude": [*job.secrets],
         "web_search": not job.may("web") and "disabled",
         "model": job.model,
         "model_reasoning_effort": job.effort,

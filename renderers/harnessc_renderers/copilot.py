@@ -137,6 +137,7 @@ def _drive(job: Job) -> Launch:
         "--additional-mcp-config": f"@{job.own}/mcp.json",
         "--usage-output-file": f"{job.own}/usage.json",
         "--excluded-tools": ",".join(hidden),
+        "--secret-env-vars": ",".join(job.secrets),
         "--resume": job.session,
         "--model": job.model,
         "--reasoning-effort": job.effort,

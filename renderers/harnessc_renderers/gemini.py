@@ -264,7 +264,7 @@ def _drive(job: Job) -> Launch:
         "tools": {"exclude": [name for tool, names in HOOK_TOOLS.names.items() if not job.may(tool) for name in names]},
         "security": {
             "auth": {"selectedType": "gemini-api-key" if job.has_key else "oauth-personal"},
-            "environmentVariableRedaction": {"enabled": True},
+            "environmentVariableRedaction": {"enabled": True, "blocked": [*job.secrets]},
         },
         "privacy": {"usageStatisticsEnabled": False},
     }

@@ -11,10 +11,10 @@ from harnessc import linking
 from harnessc.built_in import curated
 from harnessc.diagnostics import raise_errors
 from harnessc.emitting.operations import EmitResult, emit
-from harnessc.lifecycle.auditing import Trail
 from harnessc.lifecycle.book import Clock
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.stores import MemoryStore, Store
+from harnessc.lifecycle.trail import Trail
 from harnessc.model import Artifact, Project
 from harnessc.rendering.bundle import Bundle, render
 from harnessc_sandbox.commands import AllowedCommand
@@ -93,7 +93,7 @@ def create_edition(
         lifecycle = Lifecycle(home or ".", project=project, store=kept, now=now, documents=documents)
         gate = exec_gate if isinstance(exec_gate, ExecGate) else ExecGate(exec_gate or (), home or ".")
         gate = gate_of(project) if exec_gate is None and project.policy else gate
-        trail = Trail(lifecycle.book, "edition") if audited else None
+        trail = Trail(lifecycle.book) if audited else None
         if trail:
             _record_calls(gate, trail, closing)
         return Edition(project, lifecycle, memory, gate, trail, closing.pop_all())

@@ -73,6 +73,14 @@ class Git:
         )
         return sorted({*differing, *self.paths("ls-files", "--others", "--exclude-standard", "--", *only)})
 
+    def push(self, remote: str, commit: str, ref: str, *options: str) -> None:
+        """Git LFS sends its files from a hook, and hooks are off."""
+        if self.ask("grep", "-l", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes") and self.ask(
+            "lfs", "version"
+        ):
+            self.run("lfs", "push", remote, commit)
+        self.run("push", "--quiet", *options, "--", remote, f"{commit}:{ref}")
+
     @cached_property
     def author(self) -> str:
         return self.ask("config", "user.email") or self.ask("config", "user.name") or ""

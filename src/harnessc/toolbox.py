@@ -67,12 +67,22 @@ def _short(schema: Any, definitions: Data) -> Any:
 
 
 def as_json(value: Any) -> str:
-    def plain(one: Any) -> Any:
-        if is_dataclass(one) and not isinstance(one, type):
-            return asdict(one)
-        return [*one] if isinstance(one, set) else str(one)
+    return json.dumps(_redacted(value), ensure_ascii=False, separators=(",", ":"))
 
-    return secrets.redact(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=plain))
+
+def _redacted(value: Any) -> Any:
+    """Before it is JSON, in which an escaped line end would hide the start of a secret."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [*map(_redacted, value)]
+    return (
+        value
+        if value is None or isinstance(value, int | float)
+        else secrets.redact(str(value)).encode(errors="replace").decode()
+    )
 
 
 def failure(error: Exception) -> Data:

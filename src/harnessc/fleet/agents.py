@@ -1,5 +1,6 @@
 """Put one agent to work on an issue, and take a typed value from it."""
 
+import shutil
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -37,13 +38,15 @@ def ask(work: Work, agent: str, wanted: type[M], *, among: int = 1, **inputs: An
         try:
             for text in (prompt, _SUBMIT_NOW):
                 result = run_for(runner, tracks, work.track, agent, text, among=among, tools=[tool], resume=resume)
-                if submitted or not (resume := result.id if result.ok else ""):
+                can_resume = runner.backends[runner.harness_of(agent)].capabilities.resume
+                if submitted or not (resume := result.id if result.ok and can_resume else ""):
                     break
         finally:
             site.runners.discard(runner)
     if Pace.stopping.is_set():
         raise Stopping
-    if not result.ok:
+    shutil.rmtree(runner.shelf.path(result.id, "own"), ignore_errors=True)  # No run of the fleet is resumed later.
+    if not (result.ok or (submitted and result.status == "over budget")):
         code = "budget" if result.status == "over budget" else "unreachable" if result.is_transient else "run-failed"
         raise HarnesscError.of(code, f"{agent} {result.status}: {result.reason} (run {result.id})")
     if not submitted:

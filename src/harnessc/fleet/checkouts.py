@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import sqlalchemy as sql
 
@@ -15,9 +16,11 @@ from harnessc.fleet.database import COMMITS, Database
 from harnessc.forges import Forge
 from harnessc.git import Git, GitError
 from harnessc.lifecycle.relevant import UNCOUNTED
+from harnessc.tree import outermost
 from harnessc_base import files, locking, secrets
 from harnessc_sandbox.sensitive import is_secret_name
 
+T = TypeVar("T")
 MAX_BUNDLE_BYTES = 100 * 2**20
 # Whoever wrote the issue must not decide what runs with the repository's secrets.
 CI_PATHS = (
@@ -53,22 +56,25 @@ class Checkouts:
                 Git(self.folder).run("init", "--quiet", "--bare", "--template=", self.git.folder)
             yield
 
-    def _remote(self, *arguments: str) -> str:
+    def _remote(self, work: Callable[[Git], T]) -> T:
         """The only git that has the credential."""
         try:
-            return Git(self.git.folder, self.forge().git_environment()).run(*arguments)
+            return work(Git(self.git.folder, self.forge().git_environment()))
         except GitError as error:
             is_refused = "rejected]" in str(error)
             raise HarnesscError.of("git" if is_refused else "unreachable", error.diagnostics[0].message) from None
+
+    def _fetch(self, refs: str) -> None:
+        self._remote(lambda git: git.run("fetch", "--quiet", "--no-tags", self.forge().clone_url, refs))
 
     def remote_head(self, branch: str) -> str:
         """Fetches the branch, and returns its commit; nothing if it does not exist."""
         with self._alone():
             ref, url = f"refs/heads/{branch}", self.forge().clone_url
-            head = self._remote("ls-remote", url, ref).partition("\t")[0]
+            head = self._remote(lambda git: git.run("ls-remote", url, ref)).partition("\t")[0]
             if head and not self.git.commit_of(head):
                 self._from_source("HEAD")
-                self._remote("fetch", "--quiet", "--no-tags", url, f"+{ref}:refs/remotes/{branch}")
+                self._fetch(f"+{ref}:refs/remotes/{branch}")
         return head
 
     def _from_source(self, commit: str) -> None:
@@ -91,7 +97,7 @@ class Checkouts:
             return
         self._from_source(commit)
         if is_hosted and not self.git.commit_of(commit):
-            self._remote("fetch", "--quiet", "--no-tags", self.forge().clone_url, f"+{commit}:refs/seen/{commit}")
+            self._fetch(f"+{commit}:refs/seen/{commit}")
         if not self.git.commit_of(commit):
             raise HarnesscError.of(
                 "io", f"this worker's checkout lacks the commit {commit[:12]}; pull it, and run again"
@@ -141,13 +147,15 @@ class Checkouts:
 
     def commit(self, key: str, parent: str, message: str) -> str:
         """The worktree's changes as one commit on `parent`, whatever an agent did with git; or `parent` if none."""
-        git, left = self._in(key), tuple(self._left(key))
+        git, left = self._in(key), {path.rstrip("/") for path in self._left(key)}
         git.run("reset", "--quiet", parent)
         changed = git.paths("ls-files", "--modified", "--others", "--exclude-standard")
         paths = [
             path
             for path in changed
-            if not (UNCOUNTED.search(path) or _OURS.search(path) or path.startswith(left) or path[-1] == "/")
+            if not (
+                UNCOUNTED.search(path) or _OURS.search(path) or path in left or outermost(path, left) or path[-1] == "/"
+            )
         ]
         for path in paths:
             if f"{path}/".startswith(tuple(f"{one}/" for one in CI_PATHS)) or is_secret_name(os.path.basename(path)):
@@ -197,12 +205,11 @@ class Checkouts:
         ref = f"refs/heads/{branch}"
         if (old := self.remote_head(branch) if is_hosted else self.source.commit_of(ref)) == commit:
             return
-        if old and not (self.git.holds(commit, old) or self.is_ours(old)):
+        lost = self.git.ask("rev-list", old, f"^{commit}") if old else ""
+        if lost is None or not all(map(self.is_ours, lost.split())):
             raise HarnesscError.of("conflict", f"{branch} has commits that are not the fleet's; rename or delete it")
         if is_hosted:
-            self._remote(
-                "push", "--quiet", f"--force-with-lease={ref}:{old}", self.forge().clone_url, f"{commit}:{ref}"
-            )
+            self._remote(lambda git: git.push(self.forge().clone_url, commit, ref, f"--force-with-lease={ref}:{old}"))
         else:
             with self._alone():
                 self.source.run(

@@ -7,17 +7,16 @@ from functools import partial
 
 from dbos import DBOS, SetWorkflowID
 
-from harnessc.diagnostics import HarnesscError
+from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.fleet import flows, pipeline
 from harnessc.fleet.database import Data
 from harnessc.fleet.flows import PASSING, flow, step
 from harnessc.fleet.notifying import FleetEvent
 from harnessc.fleet.site import Site
-from harnessc.fleet.values import Issue, Outcome
+from harnessc.fleet.values import ACTIVE, Issue, Outcome
 
 ISSUES, MERGES = "issues", "merges"
-ACTIVE = ("waiting", "queued", "running")
-FINISHED = ("pull-request", "branch", "merged", "closed", "empty")
+FINISHED = ("pull-request", "branch", "merged", "empty")
 
 
 def requeued(row: Data, **job: object) -> Data:
@@ -51,7 +50,9 @@ def changes_for(site: Site, issue: Issue, row: Data, flow_name: str) -> Data:
     if row["state"] == "failed" and row["code"] in PASSING:
         again = requeued(row, fork=row["workflow"], phase="", was=row["job"].get("was") or row["job"]["flow"])
         return again | ({"main": again["workflow"]} if row["main"] == row["workflow"] else {})
-    return _on_pull(site, row) if row["state"] == "pull-request" else {}
+    if row["state"] == "waiting" and row["workflow"] == row["main"] and "fork" not in row["job"]:
+        return said
+    return _on_pull(site, row) if row["state"] in ("pull-request", "failed") and row.get("pull") else {}
 
 
 def _on_pull(site: Site, row: Data) -> Data:
@@ -78,9 +79,8 @@ def check_order(issues: Sequence[Issue]) -> None:
     try:
         graphlib.TopologicalSorter({issue.key: issue.depends for issue in issues}).prepare()
     except graphlib.CycleError as error:
-        raise HarnesscError.of(
-            "cycle", f"these issues wait for each other: {' -> '.join(error.args[1])}; remove a dependency"
-        ) from None
+        message = f"these issues wait for each other: {' -> '.join(error.args[1])}; remove a dependency"
+        raise HarnesscError([Diagnostic("cycle", message, artifact=error.args[1][0])]) from None
 
 
 def release(site: Site) -> None:
@@ -90,7 +90,28 @@ def release(site: Site) -> None:
             _release(site)
 
 
+def _break_cycles(site: Site) -> None:
+    waiting = site.database.issues("waiting")
+    try:
+        check_order([Issue.model_validate(row["issue"]) for row in waiting.values()])
+    except HarnesscError as error:
+        site.database.update(error.diagnostics[0].artifact or "", state="blocked", detail=error.diagnostics[0].message)
+        site.changed.set()
+
+
+def sweep(site: Site) -> None:
+    """An issue whose workflow ended without settling it, as after a change of its flow, would be active for ever."""
+    rows = {row["workflow"]: row for row in site.database.issues("queued", "running").values()}
+    ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+    for found in DBOS.list_workflows(workflow_ids=[*rows], status=ended, load_input=False) if rows else ():
+        row, said = rows[found.workflow_id], found.output if isinstance(found.output, dict) else {}
+        detail = f"Its flow broke off ({said.get('error') or found.error}). Give the same --flow, or reset it."
+        same = {"workflow": row["workflow"], "state": row["state"]}
+        site.database.update(row["key"], same, state="failed", code="io", detail=detail[:1000])
+
+
 def _release(site: Site) -> None:
+    _break_cycles(site)
     for key, row in site.database.issues("waiting").items():
         same, job = {"state": "waiting", "workflow": row["workflow"]}, row["job"]
         is_merge = flows.name_of(pipeline.land) == (job.get("was") or job.get("flow"))
@@ -128,9 +149,9 @@ def _restart(workflow: str, phase: str) -> int:
     steps = DBOS.list_workflow_steps(workflow)
     if phase:
         return next((one["function_id"] for one in steps if one["output"] == {"value": phase}), 1)
-    at = max(
-        (at for at, one in enumerate(steps) if isinstance(one["output"], dict) and "error" in one["output"]), default=0
-    )
+    failed = (at for at, one in enumerate(steps) if isinstance(one["output"], dict) and "error" in one["output"])
+    if (at := max(failed, default=-1)) < 0:
+        return int(steps[-1]["function_id"]) if steps else 1
     while at and steps[at]["child_workflow_id"] and steps[at - 1]["child_workflow_id"]:
         at -= 1
     return int(steps[at]["function_id"])

@@ -26,7 +26,7 @@ T = TypeVar("T")
 Data = dict[str, Any]
 MAX_PAUSE_SECONDS = 30
 # An issue that fails with one of these is taken up again, at the same step, by the next run.
-PASSING = ("unreachable", "budget", "not-signed-in", "io")
+PASSING = ("unreachable", "budget", "not-signed-in", "io", "run-failed")
 
 _KNOWN: dict[str, Callable[..., Any]] = {}
 

@@ -22,6 +22,15 @@ _FAILED = re.compile(
 )
 
 
+# After these, tests that did not fail may never have run.
+_STOPS_EARLY = re.compile(
+    r"(?:^| )(?:-[a-z]*x[a-z]*|--?fail-?fast|--bail|--maxfail\S*|--exitfirst|unittest.* -f)(?: |$)"
+)
+_STOPPED = re.compile(
+    r"stopping after|Interrupted: |\[(?:build|setup) failed\]|to rerun pass|could not compile|^panic: ", re.MULTILINE
+)
+
+
 def _run(site: Site, work: Work, name: str, listed_at: str) -> Ran | None:
     """Nothing if the project has no such command. Only installing has the network."""
     book = site.lifecycle(work).book
@@ -36,7 +45,10 @@ def _run(site: Site, work: Work, name: str, listed_at: str) -> Ran | None:
     except ExecRefused as refusal:
         return Ran(name=name, command=command, exit_code=127, output=str(refusal))
     output = f"{result.stdout}\n{result.stderr}".strip()
-    failures = sorted({"".join(groups).strip() for groups in _FAILED.findall(output)}) if result.exit_code else []
+    is_whole = not (result.timed_out or _STOPS_EARLY.search(command) or _STOPPED.search(output))
+    failures = (
+        sorted({"".join(groups).strip() for groups in _FAILED.findall(output)}) if result.exit_code and is_whole else []
+    )
     return Ran(
         name=name,
         command=command,
@@ -65,7 +77,7 @@ def _all(site: Site, work: Work) -> dict[str, Ran]:
 
 
 def integrate(site: Site, work: Work) -> Verdict:
-    """The base is run only if something fails. If both fail and the output names no test, nothing can be told."""
+    """The base is run only if something fails. If both fail and no whole list of failures is known, it is a fault."""
     now = _all(site, work)
     before = _all(site, work.at(commit=work.base)) if any(ran.exit_code for ran in now.values()) else {}
     faults, notes = [], ["The project has no test command, so no tests were run."] * ("test" not in now)

@@ -15,7 +15,8 @@ with needing("run"):
 from harnessc.fleet import choosing
 from harnessc.fleet.database import FLEET, WORKERS, Data
 from harnessc.fleet.site import Site
-from harnessc.fleet.values import Issue, Outcome, Work
+from harnessc.fleet.values import ACTIVE, Issue, Outcome, Work
+from harnessc.forges import ForgeError
 from harnessc.git import Git
 from harnessc.lifecycle import budgets, reporting
 
@@ -46,20 +47,20 @@ class Fleet:
         from harnessc.fleet import dispatching, flows, pipeline
 
         site, chosen, planned = self.site, {issue.key for issue in issues}, {}
-        dispatching.check_order(issues)
+        dispatching.check_order([issue for issue in issues if not issue.number])
         name, is_new = flows.name_of(flow or pipeline.pipeline), not site.database.exists()
         if not dry_run:
             self._create()
-            site.database.change(FLEET.update().values(chosen=site.chosen))
-        entries = []
+            earlier = site.database.value(sql.select(FLEET.c.chosen))
+            site.database.change(FLEET.update().values(chosen=earlier | {"merge": False} | site.chosen))
+        entries: list[tuple[str, Data, Data]] = []
+        for key, row in (site.database.issues("pull-request") if "forge" in vars(site) and not is_new else {}).items():
+            if key not in chosen and (state := site.forge.pull(row["pull"]).state) != "open":
+                entries.append((key, {"state": row["state"]}, {"state": state}))
         for issue in issues:
             before = {} if is_new and dry_run else site.database.issue(issue.key)
             changes = dispatching.changes_for(site, issue, before, name)
-            met = [
-                key
-                for key in issue.depends
-                if key not in chosen and issue.number and not site.forge.issue(int(key)).is_open
-            ]
+            met = [key for key in issue.depends if key not in chosen and issue.number and self._is_closed(int(key))]
             entries.append((issue.key, {"state": before.get("state")}, changes and changes | {"met": met}))
             planned[issue.key] = dispatching.described(issue, before, changes)
         if not dry_run:
@@ -67,6 +68,14 @@ class Fleet:
                 for key, when, changes in (entry for entry in entries if entry[2]):
                     site.database.update(key, when, **changes)
         return planned
+
+    def _is_closed(self, number: int) -> bool:
+        try:
+            return not self.site.forge.issue(number).is_open
+        except ForgeError as error:
+            if error.code == "unreachable":
+                raise
+            return False  # There is no such issue, which blocks only the one that names it.
 
     def _create(self) -> None:
         self.site.database.create(min(Git(self.site.root).run("rev-list", "--max-parents=0", "HEAD").split()))
@@ -76,6 +85,13 @@ class Fleet:
         from harnessc.built_in import curated
 
         runner = self.site.runner(self.site.root)
+        if (
+            "plan" in (levels := {layer["autonomy"] for layer in runner.policy["layers"] if "folder" not in layer})
+            or "supervised" in levels
+        ):
+            raise HarnesscError.of(
+                "refused", "the fleet asks nobody, so it cannot work at the level plan or supervised; raise it"
+            )
         runner.ceiling.limit = (
             self.site.settings.budget or (self.site.settings.budgets and self.site.settings.budgets.cost) or None
         )
@@ -163,11 +179,7 @@ class Fleet:
     def prune(self, older_than: timedelta, *, dry_run: bool = False) -> list[Data]:
         """Worktrees of issues that have settled. Their commits stay in the database."""
         limit = time() - older_than.total_seconds()
-        old = [
-            one
-            for one in self.worktrees()
-            if one["state"] not in ("waiting", "queued", "running") and os.path.getmtime(one["path"]) < limit
-        ]
+        old = [one for one in self.worktrees() if one["state"] not in ACTIVE and os.path.getmtime(one["path"]) < limit]
         for one in () if dry_run else old:
             self.site.checkouts.remove(one["issue"])
         return old

@@ -41,6 +41,7 @@ class FleetSettings(Record):
     """`issues`, `agents`, `budget` (dollars) and `tokens` hold for all workers together, and `budgets` for each issue.
 
     `lease` is the seconds after which a silent worker counts as dead, and `patience` how long a step is retried.
+    `checks_wait` is how long a merge waits for a first check to appear.
     """
 
     database: Reference = ""
@@ -58,6 +59,7 @@ class FleetSettings(Record):
     merge: bool = False
     merge_method: Annotated[Literal["merge", "squash", "rebase"], BeforeValidator(as_word)] = "merge"
     approvals: int = Field(default=0, ge=0, le=10)
+    checks_wait: float = Field(default=60, ge=0, le=3600)
     notify: Annotated[list[Notify], BeforeValidator(as_one_or_many)] = Field(default_factory=list)
     middleware: Names = Field(default_factory=list)
     lease: Amount = 30

@@ -1,6 +1,7 @@
 """What a worker works with: the project, its forge, the database, its checkouts, and its agents."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -22,6 +23,7 @@ from harnessc.lifecycle.workspace import Workspace
 from harnessc.model import Origin, Permission, Policy, Project
 from harnessc.runner import launching
 from harnessc.runner.running import Runner
+from harnessc.runner.settings import resolve
 from harnessc.source.loading import load
 from harnessc.source.validation import section
 from harnessc.teamwork.hosting import forge_of
@@ -29,6 +31,7 @@ from harnessc_memory import Tenant
 from harnessc_sandbox.sensitive import user_folder
 
 WORKFLOW = "fleet"
+_CREDENTIAL = re.compile(r"(?:^|_)(?:GITHUB|GH|GITLAB|GITEA|FORGEJO|FORGE|APP|FLEET|WEBHOOK|SLACK)(?:_|$)|^PG")
 _RUNTIMES_OWN = (
     "commit",
     "push",
@@ -66,6 +69,7 @@ class Site:
         )
         self.root: str = self.source.origin.root
         self.chosen = {key: value for key, value in chosen.items() if value is not None}
+        self.users = resolve(self.root, self.source)[0]
         self.configure({})
         name = Tenant.default(self.root).id
         self.private = os.path.join(user_folder("STATE"), "fleet", name)
@@ -83,8 +87,14 @@ class Site:
 
     def configure(self, shared: Mapping[str, Any]) -> None:
         """`shared` is what the last `fleet run` chose, so that all workers keep to the same limits."""
-        own = section(FleetSettings, self.source, "fleet")
-        self.settings = FleetSettings.model_validate({**own.model_dump(exclude_unset=True), **shared, **self.chosen})
+        own, origin = section(FleetSettings, self.source, "fleet"), self.source.origin
+        if own.merge:
+            message = "a config cannot turn merging on; remove this, and pass --merge"
+            raise HarnesscError.of("loosening", message, origin.path, origin.line("fleet", "merge"))
+        budget = min(filter(None, (own.budget, self.users.budget)), default=None)
+        self.settings = FleetSettings.model_validate(
+            {**own.model_dump(exclude_unset=True), "budget": budget, **self.chosen, **shared}
+        )
 
     def listen(self) -> None:
         self.announce = Announcer(self.settings, *self._listeners)
@@ -134,8 +144,13 @@ class Site:
         return self._runner(self.root)
 
     def _runner(self, folder: str) -> Runner:
-        options = {"autonomy": "autonomous", "confine": launching.can_confine(), **self._options}
-        return Runner(folder, project=self.project, hidden=self.hidden, **options)
+        """The user's own settings hold where they are stricter."""
+        usual: dict[str, Any] = {
+            "autonomy": self.users.autonomy or "autonomous",
+            "confine": self.users.confine or launching.can_confine(),
+        }
+        withheld = [name for name in os.environ if _CREDENTIAL.search(name)]
+        return Runner(folder, project=self.project, hidden=self.hidden, withheld=withheld, **usual | self._options)
 
     def runner(self, folder: str) -> Runner:
         """All share the compiled policy and the backends, so sign-in is checked once."""

@@ -55,7 +55,7 @@ def existing(issue: Issue) -> Outcome | None:
 def begin(issue: Issue) -> Work:
     """It starts from the base branch, with the work of the issues that it depends on and that are not merged yet."""
     site, row = Site.current, Site.current.database.issue(issue.key)
-    earlier = (site.database.issue(key) for key in issue.depends)
+    earlier = (site.database.issue(key) for key in issue.depends if key not in row.get("met", ()))
     unmerged = [
         one["work"]["commit"] for one in earlier if one.get("state") in ("pull-request", "branch") and one.get("work")
     ]
@@ -81,7 +81,7 @@ def enter(work: Work, phase: str) -> str:
                 tracks.verify(work.track, gate)
     if track.phase != phase:
         tracks.advance(work.track, phase)
-    site.database.update(work.issue.key, phase=phase, worker=site.worker)
+    site.database.update(work.issue.key, state="running", phase=phase, worker=site.worker)
     site.announce(FleetEvent("phase", work.issue.key, phase))
     return phase
 
@@ -215,9 +215,12 @@ def merge(work: Work, number: int) -> list[str]:
     if site.forge.pull(number).state == "merged":
         return []
     site.checkouts.publish(work.commit, site.branch(work.issue.key), True)
-    while (pull := site.forge.update_pull(number, draft=False)).commit != work.commit or any(
-        check.state == "pending" for check in site.forge.checks(work.commit)
-    ):
+    expected = time.monotonic() + min(site.settings.checks_wait, Pace.patience)
+    while True:
+        pull, checks = site.forge.update_pull(number, draft=False), site.forge.checks(work.commit)
+        is_early = not checks and time.monotonic() < expected  # CI takes a moment to notice a push.
+        if pull.commit == work.commit and not (is_early or any(check.state == "pending" for check in checks)):
+            break
         if time.monotonic() > deadline:
             return ["its checks have not finished, or its branch has moved"]
         if Pace.stopping.wait(POLL_SECONDS):

@@ -9,6 +9,7 @@ from harnessc.lifecycle.plans import parse_plan
 from harnessc.teamwork.beads import inert
 
 State = Literal["pull-request", "branch", "merged", "closed", "empty", "question", "failed", "blocked"]
+ACTIVE = ("waiting", "queued", "running")
 Lines = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(max_length=200)
 ]

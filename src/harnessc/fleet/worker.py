@@ -1,6 +1,7 @@
 """One worker: it runs what the queues give it, shows that it lives, and hands on the issues of those that do not."""
 
 import contextlib
+import itertools
 import os
 import threading
 import time
@@ -13,16 +14,18 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.fleet import dispatching, limits
-from harnessc.fleet.database import FLEET, FLEET_VERSION, ISSUES, WORKERS
+from harnessc.fleet.database import FLEET, FLEET_VERSION, ISSUES, WORKERS, Data
 from harnessc.fleet.flows import Pace
 from harnessc.fleet.liveness import has_died, place
 from harnessc.fleet.notifying import FleetEvent
 from harnessc.fleet.site import Site
+from harnessc.fleet.values import ACTIVE
 from harnessc.runner import launching
 from harnessc.runner.records import Shelf
 
 TICK_SECONDS = 0.5
 POLL_SECONDS = 0.1
+RECENT_RUNS = 500
 
 
 class Worker:
@@ -30,15 +33,18 @@ class Worker:
         self.site, self.id = site, uuid.uuid4().hex[:12]
         self._heard: dict[str, tuple[int, float]] = {}
         self._is_cut_off = False
+        self._chosen: Data | None = None
 
     def work(self, until_idle: bool) -> None:
         with self._launched():
             while not Pace.stopping.is_set():
                 self.site.changed.clear()
                 with contextlib.suppress(sql.exc.OperationalError):  # The heartbeat decides when to give up.
+                    self._follow_settings()
                     self._adopt()
+                    dispatching.sweep(self.site)
                     dispatching.release(self.site)
-                    active = sql.select(ISSUES.c.key).where(ISSUES.c.state.in_(dispatching.ACTIVE)).limit(1)
+                    active = sql.select(ISSUES.c.key).where(ISSUES.c.state.in_(ACTIVE)).limit(1)
                     if until_idle and not self.site.database.value(active):
                         return
                 self.site.changed.wait(TICK_SECONDS)
@@ -80,13 +86,7 @@ class Worker:
             with database.lock(".create"):
                 DBOS(config=config | ({"system_database_engine": database.engine} if database.file else {}))
                 DBOS.launch()
-            most = site.settings.issues
-            DBOS.register_queue(
-                dispatching.ISSUES,
-                global_concurrency=most,
-                worker_concurrency=min(most, site.settings.per_worker),
-                polling_interval_sec=POLL_SECONDS,
-            )
+            self._follow_settings()
             DBOS.register_queue(dispatching.MERGES, global_concurrency=1, polling_interval_sec=TICK_SECONDS)
             yield
         finally:
@@ -96,6 +96,16 @@ class Worker:
             DBOS.destroy(workflow_completion_timeout_sec=2)
             with contextlib.suppress(sql.exc.OperationalError):
                 database.change(WORKERS.update().where(WORKERS.c.id == self.id).values(is_dead=True))
+
+    def _follow_settings(self) -> None:
+        """A later `fleet run` may choose other limits."""
+        if (chosen := self.site.database.value(sql.select(FLEET.c.chosen))) != self._chosen:
+            self.site.configure(chosen)
+            self._chosen, most = chosen, self.site.settings.issues
+            mine = min(most, self.site.settings.per_worker)
+            DBOS.register_queue(
+                dispatching.ISSUES, global_concurrency=most, worker_concurrency=mine, polling_interval_sec=POLL_SECONDS
+            )
 
     def stop(self) -> None:
         Pace.stopping.set()
@@ -129,8 +139,7 @@ class Worker:
 
     def _end_orphans(self) -> None:
         """Agents in our worktrees whose runner has died."""
-        shelf = Shelf("runs")
-        for record in shelf.all():
+        for record in itertools.islice(Shelf("runs").all(), RECENT_RUNS):
             if record.get("pid") and record.get("folder", "").startswith(self.site.checkouts.trees):
                 with contextlib.suppress(psutil.Error):
                     if psutil.Process(record["pid"]).ppid() != record.get("parent"):

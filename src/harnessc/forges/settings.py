@@ -3,9 +3,10 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, field_validator
+from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from harnessc.forges.values import Kind
+from harnessc.model import Record
 
 APP_NUMBER = re.compile(r"[0-9]{1,20}|Iv[0-9A-Za-z.]{10,30}")
 # The words that mark a variable as one forge's. FORGE marks it as any forge's.
@@ -50,18 +51,7 @@ _AppNumber = Annotated[
 ]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        defer_build=True,
-        validate_by_name=True,
-        hide_input_in_errors=True,
-        alias_generator=lambda name: name.replace("_", "-"),
-    )
-
-
-class AppSettings(_Section):
+class AppSettings(Record):
     """A GitHub App. Without `installation`, the repository's is looked up."""
 
     id: _AppNumber
@@ -69,7 +59,7 @@ class AppSettings(_Section):
     key_file: _AppValue
 
 
-class ForgeSettings(_Section):
+class ForgeSettings(Record):
     """What is left out comes from the git remote's URL and the forge's usual variables."""
 
     kind: Kind | None = None

@@ -10,6 +10,7 @@ from harnessc.lifecycle.book import Book
 from harnessc.lifecycle.history import SEAL
 from harnessc.lifecycle.ledger import Ledger, numbered_lines
 from harnessc.lifecycle.stores import FileStore
+from harnessc.lifecycle.trail import Trail
 from harnessc.lifecycle.workspace import checked_id, is_id
 from harnessc_base import files
 
@@ -50,10 +51,18 @@ def audit(book: Book, only: str = "") -> Audit:
         ]
         # An edited line that was once committed is no entry, so restoring the true one mends the ledger.
         gone = (line for line in committed.get(name, ()) if chain.hash_of(line) not in track.routes)
-        lost += ["that was committed" for entry in chain.from_lines(gone) if entry]
+        missing = [entry for entry in chain.from_lines(gone) if entry]
+        lost += ["that was committed" for entry in missing if not track.routes.keys().isdisjoint(entry["parents"])]
+        if any(not entry["parents"] for entry in missing):
+            message = "git's history has another ledger under this id; if no track was replaced, this was rewritten"
+            result.problems.append(Diagnostic("tampered", message, track.path, 1, "warning"))
         if lost:
             message = f"an entry {lost[0]} is missing; commit the ledger, or run `harnessc audit restore {name}`"
             result.problems.append(Diagnostic("tampered", message, track.path, len(track.entries)))
+    try:
+        result.entries += 0 if only else len(Trail(book).entries())
+    except HarnesscError as error:
+        result.problems += error.diagnostics
     for name in sorted(filter(is_id, {*committed, *sealed} - {*names})) if history and not only else ():
         is_deliberate = name in committed and history and not history.committed(name)
         found = Diagnostic(
@@ -97,38 +106,6 @@ def forget(book: Book, name: str) -> None:
         if not people.at_terminal(f"This gives up the last copy here of the ledger of {name}."):
             raise HarnesscError.of("needs-person", "the answer was not yes, so nothing was changed")
         book.store.forget(name)
-
-
-class Trail:
-    """A chain in the same store for what belongs to no track."""
-
-    def __init__(self, book: Book, name: str) -> None:
-        self.book, self.name = book, f"_{name}"
-
-    def entries(self) -> list[chain.Entry]:
-        """Raises if they were tampered with."""
-        stored = self.book.store.read(self.name)
-        if stored.ledger is None and stored.anchor is None:
-            return []
-        if (ledger := self.book.ledger(self.name, stored)).problems:
-            raise HarnesscError(ledger.problems)
-        return ledger.entries
-
-    def add(self, kind: str, **said: object) -> None:
-        with self.book.store.lock(self.name):
-            stored = self.book.store.read(self.name)
-            is_tidy = bool(stored.ledger and stored.ledger == stored.anchor)
-            known = (
-                [*filter(None, chain.from_lines((stored.ledger or b"").rsplit(b"\n", 2)[-2:-1]))]
-                if is_tidy
-                else self.entries()
-            )
-            entry = chain.chain_entry(chain.tips(known), self.book.payload(kind, said))
-            write = self.book.store.append if is_tidy else self.book.store.replace
-            write(
-                self.name,
-                b"".join(chain.canonicalize(one) + b"\n" for one in ([entry] if is_tidy else [*known, entry])),
-            )
 
 
 def seal(book: Book, name: str, message_file: str = "") -> tuple[str, str]:

@@ -17,8 +17,8 @@ from harnessc.lifecycle.plans import Plan, parse_plan
 from harnessc.lifecycle.relevant import Checkout
 from harnessc.lifecycle.stores import FileStore, Store, Stored
 from harnessc.lifecycle.track import Data, Track
-from harnessc.lifecycle.workspace import ARCHIVE, TRACKS, Workspace, checked_id
-from harnessc.model import Config, Project
+from harnessc.lifecycle.workspace import ARCHIVE, INDEX, TRACKS, Workspace, checked_id
+from harnessc.model import Config, Policy, Project
 from harnessc.source.layer import Layer
 from harnessc.source.loading import read_project
 from harnessc.tree import Tree
@@ -59,6 +59,15 @@ class Book:
         layer = Layer(Tree(self.workspace.root))
         raise_errors(layer.problems)
         return layer.config
+
+    @cached_property
+    def policy(self) -> Policy:
+        """The project's own, read alone too."""
+        if self._project:
+            return self._project.policy or Policy()
+        found = (layer := Layer(Tree(self.workspace.root))).policy()
+        raise_errors(layer.problems)
+        return found or Policy()
 
     def now(self) -> datetime:
         return self._clock().astimezone(UTC)
@@ -109,7 +118,8 @@ class Book:
         listed = self.config.approvers
         if not listed or people.signer(text, signature, listed):
             return ""
-        is_older = self.history and entry["hash"] in self.history.before_approvers
+        then = self.history.approvers_before(track.id, entry["hash"]) if self.history else None
+        is_older = then is not None and (not then or people.signer(text, signature, then))
         return "" if is_older else "no listed approver signed it, and it was not committed before they were listed"
 
     def locked(self, track: str) -> AbstractContextManager[object]:
@@ -184,9 +194,13 @@ class Book:
         return parse_plan(self.read(track, documents.PLAN), self.shown(track, documents.PLAN))
 
     def done(self, track: Track, plan: Plan) -> set[str]:
-        """Tasks that the ledger completed, and those that a person ticked and the ledger knows nothing of."""
-        last = {said["task"]: said["type"] for said in track.said("completed", "reopened")}
-        return {name for name, task in plan.tasks.items() if last.get(name) == "completed" or task.mark == "done"}
+        """Ticked tasks, and those that the ledger completed. Another task may since have taken over a number."""
+        titles = {name: said.get("title") for name, said in track.completions().items()}
+        return {
+            name
+            for name, task in plan.tasks.items()
+            if task.mark == "done" or (name in titles and titles[name] in (None, task.title))
+        }
 
     def criteria(self, track: str) -> list[documents.Criterion]:
         return documents.criteria(self.read(track, documents.SPEC), self.read(track, documents.MATRIX))
@@ -203,6 +217,13 @@ class Book:
 
     def checkout(self, track: Track, folder: str) -> Checkout:
         """Plans, forms and the gates' own reports are not among its files."""
+        return Checkout(folder, [*self.kept_documents(), *self.reports(track)])
+
+    def reports(self, track: Track) -> list[str]:
         gates = track.workflow.gates.values()
-        reports = [*(gate.junit for gate in gates), *(gate.coverage.report for gate in gates if gate.coverage)]
-        return Checkout(folder, [self.plans, *reports])
+        return [*(gate.junit for gate in gates), *(gate.coverage.report for gate in gates if gate.coverage)]
+
+    def kept_documents(self) -> list[str]:
+        """In the config's `plans`, which may hold other things too."""
+        names = (*self.store.tracks(), ARCHIVE, INDEX) if self.config.plans and not self._folder else ()
+        return [f"{self.plans}/{name}" for name in names]

@@ -1,7 +1,6 @@
 """What a track has used, against what its workflow allows."""
 
-import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 from harnessc.lifecycle.track import Track
@@ -18,10 +17,6 @@ class Usage:
     output: int = 0
     context: int = 0
     cost: float | None = None
-
-    def __post_init__(self) -> None:
-        if not all(math.isfinite(value) and 0 <= value < 2**53 for value in asdict(self).values() if value is not None):
-            raise ValueError("usage is counted in numbers from zero up")
 
     def __add__(self, other: "Usage") -> "Usage":
         """Tokens of unknown cost make the whole cost unknown."""
@@ -56,7 +51,11 @@ class Budget(NamedTuple):
 def usage_of(track: Track) -> Usage:
     runs = [run for run in track.said("verified") if "exit_code" in run]
     seconds, retries = sum(run["seconds"] for run in runs), sum(run["attempt"] > 1 for run in runs)
-    return sum((Usage(**one["usage"]) for one in track.said("spent")), Usage(seconds, len(runs), retries))
+    spent = [Usage(**one["usage"]) for one in track.said("spent")]
+    total = sum(spent, Usage(seconds, len(runs), retries))
+    # A cost on its own is for the tokens that were recorded with none.
+    last = next((one for one in reversed(spent) if bool(one.tokens) == (one.cost is None)), None)
+    return replace(total, cost=sum(one.cost or 0 for one in spent)) if last and last.cost is not None else total
 
 
 def budgets_of(track: Track) -> dict[str, Budget]:

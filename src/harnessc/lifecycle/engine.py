@@ -168,6 +168,8 @@ class Lifecycle:
         return _one_of(name, self.book.open(track).workflow.gates, "gate")
 
     def spend(self, track: str, usage: Usage) -> None:
+        if not all(0 <= value < 10**12 for value in asdict(usage).values() if value is not None):
+            raise HarnesscError.of("bad-value", "usage is counted in numbers from zero to a trillion")
         self.book.record(track, "spent", usage=asdict(usage))
 
     def reconcile(self, track: str = "", phase: str = "") -> tuple[list[str], list[Diagnostic]]:

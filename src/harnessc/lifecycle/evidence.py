@@ -58,12 +58,16 @@ class Evidence:
         return {"gate": name, "files": files, "criteria": self.criteria, "definition": self._definition(gate)}
 
     def _definition(self, gate: Gate | None) -> str:
-        """A repin that changes a gate, or a new test matrix, asks another question than the old evidence answered."""
-        tests = [one.tests for one in self.book.criteria(self.track.id)] if gate and gate.junit else []
-        return (
-            chain.digest([gate.model_dump(mode="json", exclude_defaults=True, exclude={"description"}), tests])
-            if gate
-            else ""
+        """Another command, a changed gate or a new test matrix asks another question than old evidence answered."""
+        if gate is None:
+            return ""
+        tests = [one.tests for one in self.book.criteria(self.track.id)] if gate.junit else []
+        parts = (gate, self.book.policy.exec.get(gate.exec) if gate.exec else None)
+        return chain.digest(
+            [
+                *(one.model_dump(mode="json", exclude_defaults=True, exclude={"description"}) for one in parts if one),
+                tests,
+            ]
         )
 
     def standing(self, name: str) -> Standing:

@@ -1,13 +1,16 @@
 """What git remembers of ledgers: a second anchor, and the only one in a new clone."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from harnessc.coercions import as_public_keys
 from harnessc.git import Git, GitError
 from harnessc.lifecycle.stores import LEDGER
 from harnessc.lifecycle.workspace import TRACKS, Workspace
 from harnessc.locations import SOURCE
+from harnessc.syntax import yaml
 
 SEAL = "Harnessc-Seal"
 _HASHES = r'^\{"hash":"[0-9a-f]{64}'
@@ -40,13 +43,25 @@ class History:
         return (found or "").partition(":")[0]
 
     @cached_property
-    def before_approvers(self) -> set[str]:
-        """The entries that were committed when the list of approvers last changed. It does not reach back to them."""
-        keys = ("-G", "AAAA", "--", f"{SOURCE}/config.yaml", f"{SOURCE}/config.yml")
-        is_changing = self.git.ask("diff", "--name-only", "HEAD", *keys)
-        return self._hashes(
-            ["HEAD"] if is_changing else (self.git.ask("log", "-1", "--format=%H", *keys) or "").split()
+    def edited(self) -> set[str]:
+        """The tracks whose committed ledgers differ from their files."""
+        paths = self.git.ask("diff", "--name-only", "--no-renames", "--diff-filter=M", "HEAD", "--", _ledgers()) or ""
+        return {path.split("/")[-2] for path in paths.splitlines()}
+
+    def approvers_before(self, track: str, entry: str) -> list[str] | None:
+        """Those that were listed before the commit that brought the entry. None if that cannot be told."""
+        brought = (self.git.ask("log", "--reverse", "--format=%H", f"-S{entry}", "--", _ledgers(track)) or "").split()
+        places = [f"{brought[0]}^", brought[0]] if brought else ["HEAD"]
+        texts = (
+            self.git.ask("show", f"{commit}:./{SOURCE}/config.{ending}")
+            for commit in places
+            for ending in ("yaml", "yml")
         )
+        text = next((text for text in texts if text is not None), None)
+        with contextlib.suppress(ValueError, AttributeError):
+            config = {key.lower(): value for key, value in (yaml.load((text or "").lstrip("\ufeff")) or {}).items()}
+            return None if text is None else as_public_keys(config.get("approvers"))
+        return None
 
     def lines(self, track: str = "*") -> dict[str, list[bytes]]:
         """For each track, every line that any commit of this branch has had."""

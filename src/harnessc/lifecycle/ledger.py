@@ -49,9 +49,12 @@ def read_ledger(track: str, stored: Stored, path: str, history: History | None) 
     ledger.is_tidy = data == stored.anchor and len(data) == sum(map(len, ledger.lines)) + len(numbered)
     ledger.is_tidy &= data.endswith(b"\n")
     restore = f"`harnessc audit restore {track}` puts back what is known"
-    if (links := chain.check_links(entries)).broken_at is not None:
+    if len({entry["hash"] for entry in ledger.entries if not entry.get("parents")}) > 1:
+        advice = f"one of you starts again under another id, and the other runs `harnessc audit restore {track}`"
+        ledger.problems.append(Diagnostic("tampered", f"two tracks were started under this id; {advice}", path, 1))
+    elif (links := chain.check_links(entries)).broken_at is not None:
         ledger.problems.append(Diagnostic("tampered", f"{links.reason}; {restore}", path, numbered[links.broken_at][0]))
-    elif stored.anchor is not None and data != stored.anchor:
+    elif data != stored.anchor and (stored.anchor is not None or (entries and history and track in history.edited)):
         ledger.problems += _against_anchor(track, numbered, stored, path, history, restore)
     elif not entries:
         ledger.problems.append(Diagnostic("tampered", f"the ledger is empty; {restore}", path, 1))

@@ -15,7 +15,7 @@ from harnessc_sandbox.confinement import system_path
 
 NAMESPACE = "harnessc"
 AGENT_VARIABLE = "HARNESSC_AGENT"
-_UNSIGNED = ("time", "by", "version", "kind", "signature", "key", "approver")
+_UNSIGNED = ("time", "by", "version", "kind", "signature", "key")
 
 
 def at_terminal(question: str) -> bool:

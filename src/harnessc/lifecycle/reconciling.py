@@ -74,11 +74,11 @@ def _unwritten(
 
 def _of_tasks(book: Book, track: Track) -> Iterator[Diagnostic]:
     plan, path = book.plan(track.id), book.shown(track.id, documents.PLAN)
-    last = {said["task"]: said["type"] for said in track.said("completed", "reopened")}
-    for name in (name for name, kind in last.items() if kind == "completed" and name not in plan.tasks):
+    completed = track.completions()
+    for name in completed.keys() - plan.tasks.keys():
         yield Diagnostic("mismatch", f"the ledger has {name} as done, and the plan no longer has it; put it back", path)
     for name, task in plan.tasks.items():
-        is_completed = last.get(name) == "completed"
+        is_completed = name in completed
         if task.mark == "done" and not is_completed:
             message = f"{name} is ticked, and the ledger has no commit for it"
             yield Diagnostic("mismatch", message, path, task.line, "warning")

@@ -3,28 +3,32 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import file_digest, sha256
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.git import Git
 from harnessc.syntax.globs import matcher
+from harnessc.tree import outermost
 
 MAX_FILES = 1_000_000
 # Running a gate writes these, whether or not the project ignores them.
 _CACHES = r"__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.coverage(?:\.[^/]*)?|\.DS_Store|[^/]*\.harnessc-tmp"
-_OURS = r"\.harnessc/(?:tracks|workflows|\.state|\.worktrees|lock\.json)"
-UNCOUNTED = re.compile(rf"(?:^|/)(?:{_CACHES}|{_OURS})(?:/|$)")
+_BOOKKEEPING = r"\.harnessc/(?:tracks|\.state|\.worktrees)"
+DISPOSABLE = re.compile(rf"(?:^|/)(?:{_CACHES})(?:/|$)")
+UNCOUNTED = re.compile(rf"(?:^|/)(?:{_CACHES}|{_BOOKKEEPING})(?:/|$)")
+# A track has its own copy of its workflow, and the lock follows from other files.
+_UNBOUND = re.compile(r"(?:^|/)\.harnessc/(?:workflows/|lock\.json$)")
 
 Hashes = dict[str, str]
 
 
 class Checkout:
-    """A folder at one moment. `skipped` are further files and folders that never count, such as reports."""
+    """A folder at one moment. `skipped` are further files and folders that are no work, such as reports."""
 
-    def __init__(self, folder: str, skipped: Sequence[str] = ()) -> None:
-        self.folder, self._skipped = folder, tuple(f"{path}/" for path in skipped if path)
+    def __init__(self, folder: str, skipped: Iterable[str] = ()) -> None:
+        self.folder, self._skipped = folder, {*skipped}
         self._hashes: dict[str, str] = {}
 
     @cached_property
@@ -34,8 +38,13 @@ class Checkout:
         is_seen = git.ask("rev-parse", "--is-inside-work-tree") == "true" and git.ask("check-ignore", "-q", ".") is None
         return list(_listed(self.folder)) if is_seen else None
 
+    def is_work(self, path: str) -> bool:
+        """Whether it is something to commit and to review."""
+        return not (UNCOUNTED.search(path) or path in self._skipped or outermost(path, self._skipped))
+
     def counts(self, path: str) -> bool:
-        return not (UNCOUNTED.search(path) or f"{path}/".startswith(self._skipped))
+        """Whether evidence can be about it."""
+        return self.is_work(path) and not _UNBOUND.search(path)
 
     def paths(self, globs: Sequence[str] | None) -> list[str]:
         """A name with no wildcard is a file or a folder, and a file that is named so counts even if git ignores it."""

@@ -1,5 +1,6 @@
 """What a track changed, and its evidence as Markdown for a reviewer."""
 
+import os
 import re
 from typing import NamedTuple
 
@@ -31,9 +32,17 @@ def changes(book: Book, track: Track) -> list[Change]:
     for name in reviews.repositories(book, track):
         git, base = Git(folder := book.repository(name)), base_of(book, track, name)
         old, code = {*git.paths("ls-tree", "-r", "--name-only", base)}, book.checkout(track, folder)
-        for path in filter(code.counts, git.changed(base)):
+        for path in filter(code.is_work, git.changed(base)):
             found.append(
-                Change(name, path, "added" if path not in old else "changed" if code.hashes([path]) else "removed")
+                Change(
+                    name,
+                    path,
+                    "added"
+                    if path not in old
+                    else "changed"
+                    if os.path.lexists(os.path.join(folder, path))
+                    else "removed",
+                )
             )
     return found
 

@@ -7,6 +7,7 @@ from harnessc.git import Git
 from harnessc.lifecycle import documents
 from harnessc.lifecycle.book import Book
 from harnessc.lifecycle.track import Data, Track
+from harnessc.lifecycle.workspace import TRACKS
 
 TEST_PATH = re.compile(
     r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)(?:test_|conftest\.)|(?:[._](?:test|spec)|Tests?)\.\w+$"
@@ -19,21 +20,20 @@ def repositories(book: Book, track: Track) -> list[str]:
 
 
 def uncommitted(book: Book, track: Track, folder: str) -> list[str]:
-    return list(filter(book.checkout(track, folder).counts, Git(folder).changed("HEAD")))
+    return list(filter(book.checkout(track, folder).is_work, Git(folder).changed("HEAD")))
 
 
 def has_moved(book: Book, track: Track, name: str, reviewed: str, head: str = "HEAD") -> bool:
     """Later commits that touch only ledgers and plans do not count."""
-    git = Git(folder := book.repository(name))
+    git = Git(_folder := book.repository(name))
     if not git.holds(head, reviewed):
         return True
-    counts, prefix = book.checkout(track, folder).counts, git.run("rev-parse", "--show-prefix")
+    prefix = git.run("rev-parse", "--show-prefix")
+    kept = tuple(f"{prefix}{path}/" for path in (TRACKS, *book.kept_documents()))
     log = git.run("log", "-m", "--first-parent", "--no-renames", "--name-only", "--format=%x00", f"{reviewed}..{head}")
     commits = [[path for path in commit.split("\n") if path] for commit in log.split("\0")[1:]]
     differing = git.paths("diff", "--name-only", "--no-renames", reviewed, head)
-    return not all(commits) or any(
-        counts(path.removeprefix(prefix)) for paths in (*commits, differing) for path in paths
-    )
+    return not all(commits) or any(not f"{path}/".startswith(kept) for paths in (*commits, differing) for path in paths)
 
 
 def standing_reviews(book: Book, track: Track) -> list[Data]:

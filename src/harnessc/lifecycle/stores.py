@@ -98,18 +98,16 @@ class FileStore:
                 held.remove(name)
 
     def read(self, track: str) -> Stored:
-        """It writes nothing, not even a lock. Where the two copies differ, it waits for a writer to finish."""
-        stored = self._read(track)
-        if stored.ledger == stored.anchor or not os.path.isdir(
-            os.path.join(self.workspace.state, "locks", track.lower())
-        ):
-            return stored
-        with self.lock(track):
-            return self._read(track)
+        """It takes no lock. If the anchor stood still meanwhile, the ledger is at most the pending line ahead."""
+        before = self._anchored(track)
+        while True:
+            ledger = _content(self.path(track))
+            if ledger == before[0] or before == (before := self._anchored(track)):
+                return Stored(ledger, *before)
 
-    def _read(self, track: str) -> Stored:
-        anchor = self._anchor(track)
-        return Stored(_content(self.path(track)), _content(f"{anchor}.jsonl"), _content(f"{anchor}.next") or b"")
+    def _anchored(self, track: str) -> tuple[bytes | None, bytes]:
+        pending = _content(f"{self._anchor(track)}.next") or b""
+        return _content(f"{self._anchor(track)}.jsonl"), pending
 
     def _anchor(self, track: str) -> str:
         return os.path.join(self.anchors, track)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
@@ -22,7 +23,7 @@ _KEYS = {
     "verified": "gate passed files criteria is_red seconds attempt",
     "confirmed": "gate files criteria",
     "excepted": "gate files criteria reason scope expires until",
-    "repinned": "workflow approvers size wanted",
+    "repinned": "workflow approvers size wanted replaces",
     "spent": "usage",
     "context": "phase level read",
     "completed": "task repository commits",
@@ -46,6 +47,15 @@ class Step(NamedTuple):
     gates: tuple[str, ...] = ()
 
 
+class Pin(NamedTuple):
+    """`seq` is that of the entry that made it."""
+
+    stored: Data
+    workflow: Workflow
+    approvers: list[str]
+    seq: int
+
+
 Route = tuple[Step, ...]
 Judge = Callable[["Track", Entry], str]
 
@@ -60,8 +70,7 @@ class Track:
         self.tips: dict[str, Entry] = {}
         self.route: Route = ()
         self.routes: dict[str, Route] = {}
-        self.approvers: list[str] = []
-        self.pinned: Data = {}
+        self._pins: dict[str, Pin] = {}
         self._counted: dict[str, Entry] = {}
         self._by_type: dict[str, list[Entry]] = {}
         # Two clones can hold the sides of a fork in either order.
@@ -76,7 +85,11 @@ class Track:
 
     @property
     def workflow(self) -> Workflow:
-        return self._workflow
+        return self.pin.workflow
+
+    @property
+    def approvers(self) -> list[str]:
+        return self.pin.approvers
 
     @property
     def phase(self) -> str:
@@ -111,6 +124,31 @@ class Track:
         earlier = [name for step in route for name in step.gates] if way.recheck and not is_back else []
         return [name for name in dict.fromkeys([*earlier, *way.gates]) if name in self.workflow.gates]
 
+    def ways_to_close(self) -> list[Transition]:
+        """The shortest way to a final phase that is no giving up."""
+        ways: dict[str, list[Transition]] = {self.phase: []}
+        for phase in (queue := [self.phase]):
+            if not (out := self.workflow.ways_out(phase)):
+                return ways[phase]
+            for way in (way for way in out if way.recheck and way.to not in ways):
+                ways[way.to] = [*ways[phase], way]
+                queue.append(way.to)
+        return []
+
+    def gates_to_land(self) -> list[str]:
+        """Those behind it, and those on its way to close, up to where it must have landed."""
+        names = [name for step in self.route for name in step.gates]
+        for way in self.ways_to_close():
+            names += way.gates
+            if any(self.workflow.gates[name].check == "landed" for name in way.gates):
+                break
+        return [name for name, gate in self.workflow.gates.items() if name in names and gate.check != "landed"]
+
+    def completions(self) -> dict[str, Data]:
+        """By task, those that were not reopened."""
+        last = {said["task"]: said for said in self.said("completed", "reopened")}
+        return {task: said for task, said in last.items() if said["type"] == "completed"}
+
     def apply(self, entry: Entry) -> None:
         try:
             fault = self._take(entry, entry["payload"])
@@ -118,7 +156,7 @@ class Track:
             message = "this entry lacks what its type needs; take the ledger from git, or start a new track"
             raise HarnesscError.of("damaged", message, self.path, len(self.entries) + 1) from None
         self.entries.append(entry)
-        self.routes[entry["hash"]] = self.route
+        self.routes[entry["hash"]], self._pins[entry["hash"]] = self.route, self.pin
         for parent in entry["parents"]:
             self.tips.pop(parent, None)
         self.tips[entry["hash"]] = entry
@@ -142,24 +180,35 @@ class Track:
             if payload["track"] != self.id:
                 message = f"this is the ledger of {payload['track']}; rename the folder back, or start a new track"
                 raise HarnesscError.of("tampered", message, self.path, 1)
-            self._pin(payload)
+            self.pin = _pin_of(entry)
             self.route = (Step(self.workflow.phases[0].name),)
             return ""
         routes = [self.routes[parent] for parent in entry["parents"]]
-        self.route = routes[0]
+        self.route, self.pin = (
+            routes[0],
+            max((self._pins[parent] for parent in entry["parents"]), key=lambda pin: pin.seq),
+        )
         if kind == "joined":
             self.route = next((route for route in routes if route[-1].phase == payload["phase"]), routes[0])
+            self._follow_pin()
         elif kind == "moved":
             return self._move(payload)
         elif kind in DECISIONS:
             if (fault := self._judge(self, entry)) or kind != "repinned":
                 return fault
-            self._pin(payload)
+            if payload["replaces"] != self.pin_hash():
+                return "it replaces another pin than the track had"
+            self.pin = _pin_of(entry)
+            self._follow_pin()
         return ""
 
-    def _pin(self, payload: Data) -> None:
-        self.pinned, self.approvers = payload["workflow"], payload["approvers"]
-        self._workflow = _workflow_of(json.dumps(self.pinned))
+    def _follow_pin(self) -> None:
+        """A gate that a new pin puts on a move which was already made counts from now on."""
+        gates = {(way.start, way.to): (*way.gates,) for way in self.workflow.transitions}
+        later = (
+            Step(step.phase, gates.get((before.phase, step.phase), step.gates)) for before, step in pairwise(self.route)
+        )
+        self.route = (self.route[0], *later)
 
     def _move(self, move: Data) -> str:
         way = next((way for way in self.workflow.ways_out(self.phase) if way.to == move["to"]), None)
@@ -177,7 +226,12 @@ class Track:
         return ""
 
     def pin_hash(self) -> str:
-        return chain.digest(self.pinned)
+        return chain.digest(self.pin.stored)
+
+
+def _pin_of(entry: Entry) -> Pin:
+    said = entry["payload"]
+    return Pin(said["workflow"], _workflow_of(json.dumps(said["workflow"])), said["approvers"], entry["seq"])
 
 
 @lru_cache(maxsize=64)

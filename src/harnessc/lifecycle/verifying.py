@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import time
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -18,7 +19,12 @@ from harnessc.model import ExecEntry, Launching
 from harnessc.workflows import DETECTED_COMMANDS, Gate
 from harnessc_sandbox.commands import AllowedCommand
 from harnessc_sandbox.gate import ExecRefused, ExecResult
+from harnessc_sandbox.guard.hook import described
+from harnessc_sandbox.guard.judging import Judge
+from harnessc_sandbox.guard.policies import personal_layers
+from harnessc_sandbox.paths import is_within
 from harnessc_sandbox.sensitive import user_folder
+from harnessc_sandbox.shell.effects import Effect
 
 FIRST_PAUSE_SECONDS = 0.25
 MAX_OUTPUT = 2**24
@@ -42,8 +48,7 @@ class Verified:
 
 def command_for(book: Book, gate: Gate, folder: str) -> tuple[AllowedCommand, list[str]]:
     """Tools keep their caches in a folder of the project's own, as the home folder is read-only to them."""
-    listed = book.project.policy.exec if book.project.policy else {}
-    entry, words = listed.get(gate.exec), gate.run
+    entry, words = book.policy.exec.get(gate.exec), gate.run
     if entry is None and gate.exec in DETECTED_COMMANDS:
         from harnessc.codemap import detect_commands
 
@@ -95,12 +100,13 @@ class _Run:
             time.sleep(FIRST_PAUSE_SECONDS * 2 ** min(attempt - 1, 5))
             attempt += 1
 
-    def _attempt(self, attempt: int) -> Verified:
+    def _attempt(self, attempt: int, is_second: bool = False) -> Verified:
         before, gate = self.look(), self.gate
         if not (budget := before.budget(starting=True)).holds:
             raise HarnesscError.of("budget", budget.reason)
         folder, hashes, binding = before.checkout(gate).folder, before.hashes(gate), before.binding(self.name)
         entry, words = command_for(self.book, gate, folder)
+        self._check_rights(entry, words, folder)
         if budget.state == "passed" and (minutes := budgets.budgets_of(before.track).get("minutes")):
             entry = replace(entry, timeout=min(entry.timeout, minutes.left * 60))
         runner, command = gate_in(folder, self.book.project, [entry]), [entry.command, *words]
@@ -121,10 +127,10 @@ class _Run:
             faults += self._read_reports(folder, said)
             is_red &= said.get("failed", 1) > 0
         now = after.hashes(gate)
-        # Where no files are named, what the run itself adds cannot be told from the project's.
-        if changed := [
-            path for path in hashes.keys() | (now.keys() if gate.files else ()) if now.get(path) != hashes.get(path)
-        ]:
+        changed = {path for path, _ in now.items() ^ hashes.items()}
+        if changed and changed.isdisjoint(hashes) and not (faults or gate.files or is_second):
+            return self._attempt(attempt, is_second=True)  # Most likely its own output, which a second run has seen.
+        if changed:
             faults.append(f"{min(changed).lstrip(chr(0))} changed while it ran")
         if not now:
             faults.append("its files match nothing, so nothing could make its evidence stale")
@@ -147,6 +153,30 @@ class _Run:
         return Verified(
             standing, not faults, "; ".join(faults), command, result.exit_code, attempt, result.stdout, result.stderr
         )
+
+    def _check_rights(self, entry: AllowedCommand, words: list[str], folder: str) -> None:
+        """A ledger can come with a clone. It gets no rights that the source lacks, or that the user denies."""
+        gate, writes = self.gate, [os.path.join(folder, os.path.expanduser(path)) for path in entry.writes[:-1]]
+        outside = [path for path in writes if not is_within(os.path.realpath(path), os.path.realpath(folder))]
+        rights = {"env", "writes", "network"}
+        shown = (one.model_dump(include=rights) for flow in self.book.project.workflows for one in flow.gates.values())
+        if (gate.env or gate.network or (outside and gate.writes != ["."])) and gate.model_dump(
+            include=rights
+        ) not in shown:
+            way = f"put them back, or have a person run `harnessc track repin {self.track.id}`"
+            raise HarnesscError.of(
+                "refused", f"{self.name} was pinned with rights that no gate of the source has; {way}"
+            )
+        effects = [Effect("shell", shlex.join([entry.command, *words]), folder, [entry.command, *words])]
+        effects += [Effect("write", path, folder, deep=True) for path in outside]
+        try:
+            verdict = Judge({"layers": [], "protected": []}, folder, personal_layers(self.book.workspace.root)).verdict(
+                effects
+            )
+        except ValueError as error:
+            raise HarnesscError.of("bad-value", str(error)) from None
+        if verdict.action == "deny":
+            raise HarnesscError.of("refused", described(verdict, "denies"))
 
     def _everything(self, look: Evidence) -> str:
         """A failure that turns into a pass with no file changed anywhere was chance."""

@@ -13,7 +13,7 @@ from harnessc_sandbox.paths import is_within
 
 TRACKS = f"{SOURCE}/tracks"
 WORKTREES = f"{SOURCE}/.worktrees"
-ARCHIVE = "archive"
+ARCHIVE, INDEX = "archive", "tracks.md"
 _ID = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_-]|\.(?=[A-Za-z0-9])){0,63}")
 _RESERVED = re.compile(rf"(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?|{ARCHIVE}|.*\.(?:lock|md)", re.IGNORECASE)
 
@@ -49,7 +49,10 @@ class Workspace:
         state = os.path.join(root, STATE, "tracks")
         if said:
             common, top = map(os.path.realpath, said.split("\n"))
-            main = os.path.dirname(common) if os.path.basename(common) == ".git" else top
+            main = os.path.dirname(common)
+            if os.path.basename(common) != ".git":  # A submodule, or a bare repository, whose worktrees are as clones.
+                owner = Git(top.replace(os.sep, "/").partition(f"/{WORKTREES}/")[0])
+                common, main = owner.run("rev-parse", "--absolute-git-dir", "--show-toplevel").split("\n")
             # A worktree has no source of its own while that is uncommitted.
             shared = locations.find_root(os.path.join(main, os.path.relpath(here, top)))
             inner = os.path.relpath(shared, main) if shared else os.path.relpath(here, top)

@@ -19,6 +19,7 @@ class Job(NamedTuple):
 
     `hook` is a shell command, to which "start", "call", "permit" or "after" is added. `servers` are in the
     harness's own form. `tools` are portable names, or None for all. `share` is the most that it may spend.
+    `secrets` are variables that the harness or a server needs, and that the agent's shell must not get.
     """
 
     own: str
@@ -34,6 +35,7 @@ class Job(NamedTuple):
     share: float | None
     has_key: bool
     url: str
+    secrets: Sequence[str]
 
     def may(self, *tools: str) -> bool:
         return self.tools is None or any(tool in self.tools for tool in tools)

@@ -55,7 +55,9 @@ class AcpBackend:
             )
 
     def work(self, run: Run, prompt: str) -> None:
-        env = launching.environment([*self.agent.env, *run.settings.env]) | {AGENT_VARIABLE: run.agent.name}
+        env = launching.environment({*self.agent.env, *run.settings.env} - {*run.runner.withheld}) | {
+            AGENT_VARIABLE: run.agent.name
+        }
         run.redact(env.get(name, "") for name in (*self.agent.env, *run.settings.env))
         command = [str(shutil.which(self.agent.command[0], path=tool_path())), *self.agent.command[1:]]
         state, run.is_guarded = [*map(os.path.expanduser, self.agent.writes)], True

@@ -36,10 +36,9 @@ class CliBackend:
         """With a key and confinement, the harness gets a home of its own and needs none of the user's files."""
         driver, settings = self.driver, run.settings
         keys = (driver.key, *driver.other_keys)
-        named = (
-            found["name"] or "" for server in run.servers for found in REFERENCE.finditer(server.model_dump_json())
-        )
-        passed = [name for name in (*settings.env, *named) if name not in keys]
+        passed = [
+            name for name in (*settings.env, *_servers_variables(run)) if name not in (*keys, *run.runner.withheld)
+        ]
         env = launching.environment(
             [*passed, *(() if run.home else driver.env), *keys * (settings.billing != "subscription")]
         )
@@ -118,6 +117,11 @@ class CliBackend:
             plugins=plugins,
             share=run.share,
             has_key=has_key,
+            secrets=[
+                self.driver.key,
+                *self.driver.other_keys,
+                *sorted(_servers_variables(run) - {*launching.environment(run.settings.env)}),
+            ],
             url=run.settings.urls.get(self.target.name, "").rstrip("/"),
         )
 
@@ -161,6 +165,11 @@ class CliBackend:
             return STOP, json.dumps(denial).replace('"{reason}"', json.dumps(reason)) if denial else "", reason
         answer = (self.driver.answers or {}).get(step)
         return 0, json.dumps(answer) if answer else "", ""
+
+
+def _servers_variables(run: Run) -> set[str]:
+    named = {found["name"] for server in run.servers for found in REFERENCE.finditer(server.model_dump_json())}
+    return {name for name in named if name and name != ROOT_VARIABLE}
 
 
 def _feed(process: "subprocess.Popen[bytes]", text: str) -> None:

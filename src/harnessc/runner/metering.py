@@ -4,6 +4,9 @@ from harnessc.lifecycle.budgets import Usage
 from harnessc.parts.driver import Signal, Tokens
 from harnessc.runner.settings import Price
 
+_LARGE_REQUEST = Tokens(input=30_000, output=1000)
+_DEAREST = Price(input=15, cached=1.5, output=75)
+
 
 class Meter:
     """`total` is the session's last total. Requests since then are an estimate, which the next total replaces."""
@@ -11,7 +14,7 @@ class Meter:
     def __init__(self, price: Price | None, total: Tokens, counts_per_session: bool) -> None:
         self.price, self.total, self._counts_per_session = price, total, counts_per_session
         self.seconds, self.tool_calls, self.context = 0.0, 0, 0
-        self.charged = Usage()
+        self.charged, self.has_total = Usage(), False
         self._settled, self._requests = Usage(), dict[str, Tokens]()
 
     def take(self, signal: Signal) -> None:
@@ -21,7 +24,7 @@ class Meter:
             self._settled += self._usage(
                 _since(signal.tokens, self.total) if self._counts_per_session else signal.tokens
             )
-            self.total, self._requests = signal.tokens, {}
+            self.total, self._requests, self.has_total = signal.tokens, {}, True
 
     def _usage(self, tokens: Tokens) -> Usage:
         return Usage(tokens=tokens.input + tokens.output, output=tokens.output, cost=_priced(tokens, self.price))
@@ -38,14 +41,18 @@ class Meter:
         both = self._settled + pending
         return Usage(round(self.seconds, 3), self.tool_calls, 0, both.tokens, both.output, self.context, cost)
 
-    def write_off(self, cost: float | None) -> None:
-        """For a harness that was ended before it gave its total."""
-        if self._requests:
-            read, written, cached = (
-                sum(counts) for counts in zip(*(one[:3] for one in self._requests.values()), strict=True)
-            )
-            self._settled += self._usage(Tokens(read, written, cached, None if self.price else cost))
-            self._requests = {}
+    def write_off(self, share: float | None, has_ended: bool) -> bool:
+        """For a harness that gave no total. Under a budget, what it spent is guessed high, up to its share."""
+        if self.has_total or (has_ended and share is None):
+            return False
+        known = [*self._requests.values()] or [_LARGE_REQUEST] * (self.tool_calls + 1)
+        read, written, cached = (sum(counts) for counts in zip(*(one[:3] for one in known), strict=True))
+        guess = (
+            None if share is None else min(share, _priced(Tokens(read, written, cached), self.price or _DEAREST) or 0)
+        )
+        self._settled += self._usage(Tokens(read, written, cached, guess) if self._requests else Tokens(cost=guess))
+        self._requests = {}
+        return True
 
 
 def _priced(tokens: Tokens, price: Price | None) -> float | None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from harnessc.runner.warden import Warden
 
 Status = Literal["done", "failed", "cancelled", "timed out", "over budget"]
-MAX_EVENT_TEXT = 20_000
+MAX_EVENT_TEXT = 200_000
 _SUBJECTS = (
     "command",
     "file_path",
@@ -125,12 +125,14 @@ class Run:
             return [self.clean(item) for item in value] if isinstance(value, list | tuple) else value
         for secret in sorted(self._secrets, key=len, reverse=True):
             value = value.replace(secret, "[redacted]")
-        return secrets.redact(value).encode(errors="replace").decode()[:MAX_EVENT_TEXT]
+        return secrets.redact(value).encode(errors="replace").decode()
 
     def emit(self, kind: Kind, text: str = "", call: str = "", ok: bool = True, **data: Any) -> None:
         with self._lock:
             self.flush()
-            self._tell(Event(kind, self.agent.name, self.clean(text), call, ok, self.clean(data), time.time()))
+            text = self.clean(text)
+            text = text if len(text) <= MAX_EVENT_TEXT else f"{text[:MAX_EVENT_TEXT]} [cut]"
+            self._tell(Event(kind, self.agent.name, text, call, ok, self.clean(data), time.time()))
 
     def _tell(self, event: Event) -> None:
         self.runner.shelf.add(self.id, event)

@@ -40,7 +40,8 @@ class Runner:
     """`settings` are keys of team.yaml, and beat it. `credentials` are API keys by harness, and are never stored.
 
     `on_event` and `ask` are called from several threads, and questions one at a time. With `home`, harnesses get
-    that folder in place of the user's. `hidden` are further paths that a confined agent cannot read.
+    that folder in place of the user's. `hidden` are further paths that a confined agent cannot read, and
+    `withheld` are variables that no setting or server can hand to it.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Runner:
         backends: Mapping[str, Backend] | None = None,
         home: str = "",
         hidden: Sequence[str] = (),
+        withheld: Sequence[str] = (),
         **settings: Any,
     ) -> None:
         self.project = project or (load(folder) if locations.find_root(os.fspath(folder)) else Project(targets=[]))
@@ -64,7 +66,7 @@ class Runner:
         self.credentials, self.backends = dict(credentials or {}), dict(backends or {})
         self._running: list[Run] = []
         self._asking, self._saving = threading.Lock(), threading.Lock()
-        self._rates: dict[str, float] = {}
+        self.withheld = withheld
 
     @cached_property
     def policy(self) -> Data:
@@ -118,6 +120,8 @@ class Runner:
         own = found.model.get(harness, "") if isinstance(found.model, dict) else found.model
         model = role.model or (self.settings.model if harness == (self.settings.harness or harness) else "") or own
         model, able = "" if model == "inherit" else model, backend.capabilities
+        if resume and not able.resume:
+            raise HarnesscError.of("unsupported", f"{harness} cannot resume a run; start a new one")
         price = self.settings.prices.get(model) or self.settings.prices.get(harness)
         bounds = {"minutes": self.settings.minutes}
         bounds |= {key: min(value, bounds.get(key, value)) for key, value in (limits or {}).items()}
@@ -186,6 +190,7 @@ class Runner:
         """Whether it stopped only because the share was spent."""
         reserved = self.ceiling.reserve(run.portion)
         own = run.limits["cost"] - (run.meter.usage.cost or 0) if "cost" in run.limits else None
+        run.meter.has_total = False
         run.share, run.outcome = min((one for one in (reserved, own) if one is not None), default=None), None
         try:
             if run.share is not None and run.share <= 0:
@@ -193,8 +198,10 @@ class Runner:
                 return False
             self.backends[run.harness].work(run, prompt)
         finally:
-            rate = self._rates.get(run.harness)
-            run.meter.write_off(rate * run.meter.unsettled if rate else run.share)
+            if run.is_guarded and run.meter.write_off(
+                run.share, has_ended=bool(run.outcome and run.outcome.kind != "error")
+            ):
+                self.ceiling.is_measured = False
             self.spent(run)
             self.ceiling.release(reserved)
         return bool(run.outcome and run.outcome.kind == "capped")
@@ -255,8 +262,6 @@ class Runner:
             None if usage.cost is None and not is_pending else (usage.cost or 0) - (before.cost or 0),
             usage.tokens - before.tokens,
         )
-        if usage.cost and not meter.unsettled:
-            self._rates[run.harness] = usage.cost / max(usage.tokens, 1)
         run.emit(
             "usage",
             cost=self.ceiling.spent,

@@ -130,5 +130,5 @@ def policy_at(policy: Data, stated: str | None, level: str | None) -> Data:
     own, *others = policy["layers"]
     layers = [own | {"autonomy": stated or ("autonomous" if level == "autonomous" else own["autonomy"])}, *others]
     return policy | {
-        "layers": [*layers, *[rules.layer("your settings", level, ())] * (level in ("plan", "supervised"))]
+        "layers": [*layers, *[rules.layer("your settings", level, ())] * (level not in (None, "autonomous"))]
     }

@@ -96,7 +96,7 @@ def _may_push(at: Place) -> None:
 
     if at.tracks.book.config.forge is not None:
         verdict = explain_policy(at.tracks.book.project, "git push", "shell", at.workspace.here, "")[0]
-        if verdict.action == "deny":
+        if verdict.action == "deny" or verdict.reason.startswith('the rule "ask'):
             raise HarnesscError.of("refused", f"this pushes, and {verdict.reason}")
 
 

@@ -1,6 +1,7 @@
 """What a teammate hands back, and the proof that its DONE needs."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -13,6 +14,7 @@ from harnessc.runner.run import Run
 from harnessc_sandbox.guard import levels
 from harnessc_sandbox.guard.calls import Call
 from harnessc_sandbox.paths import is_within
+from harnessc_sandbox.shell.analysis import analyse
 from harnessc_sandbox.shell.arguments import program_of
 from harnessc_sandbox.shell.effects import Effect
 
@@ -48,6 +50,15 @@ class Report(BaseModel):
     seen: Sequence[str] = ()
 
 
+def _deciding(call: Call) -> list[Effect]:
+    """What the commands do whose failure would be the call's: none before a `;`, and none in a pipe or before `||`."""
+    text = "".join(call.commands[-1:]).replace("\\\n", " ").strip().rstrip(";")
+    bare = re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\d*>&\d*|&>|&&""", lambda found: "_" * len(found[0]), text)
+    start = max(bare.rfind(";"), bare.rfind("\n")) + 1
+    hides = r"\|\||&" if "pipefail" in bare else r"[|&]"
+    return [] if call.tool != "shell" or re.search(hides, bare[start:]) else analyse(text[start:], call.folder)
+
+
 class Proof:
     """Watches one agent's calls. `skipped` are the team's documents, which others may write meanwhile."""
 
@@ -67,7 +78,7 @@ class Proof:
         """What a run adds, such as a report, is not an edit. What a command is seen to write is."""
         counts = Checkout(self.folder, self.skipped).counts
         written = (one.text for one in effects if one.kind == "write" and is_within(one.text, self.folder))
-        commands = (one.words for one in effects if one.kind == "shell")
+        commands = (one.words for one in _deciding(call) if one.kind == "shell")
         if any(counts(os.path.relpath(path, self.folder)) for path in written):
             self._runs.clear()
         elif any(not levels.only_reads(words) and program_of(words[0]) not in _CHORES for words in commands):

@@ -61,8 +61,9 @@ class Turn:
 class Shift:
     """A `peer` is only consulted: it changes nothing, and has no tool to consult back."""
 
-    def __init__(self, turn: Turn, name: str, place: Place) -> None:
+    def __init__(self, turn: Turn, name: str, place: Place, asker: Run | None = None) -> None:
         self.turn, self.place, self.agent = turn, place, turn.agent(name)
+        self.asker = asker
         self.filed: Report | None = None
         self.proof: Proof | None = None
         if place == "peer":
@@ -97,7 +98,7 @@ class Shift:
         prompt, run = f"{notes.orientation(runner.folder, runner.settings.docs)}\n\n# Brief\n\n{brief}", self.prepare()
         result = self.work(run, prompt)
         for _ in range(MAX_REMINDERS):
-            if result.ok and not self.filed:
+            if result.ok and not self.filed and runner.backends[run.harness].capabilities.resume:
                 earlier, run = run, self.prepare(run.id)
                 run.succeeded = earlier.succeeded
                 result = self.work(run, _REPORT_NOW)
@@ -109,11 +110,15 @@ class Shift:
         return self.proof.judged(report, run) if self.proof else report
 
     def work(self, run: Run, prompt: str) -> Result:
-        return self.turn.runner.work(run, prompt, lambda run: run.stop("cancelled") if self.turn.is_cancelled else None)
+        def begin(run: Run) -> None:
+            if self.turn.is_cancelled or (self.asker and self.asker.stopped.is_set()):  # Nobody waits for it any more.
+                run.stop("cancelled")
+
+        return self.turn.runner.work(run, prompt, begin)
 
     def _hand_over(self, run: Run, to: str, brief: str, place: Place) -> Data:
         """Only one teammate at a time changes files, so that each one's proof is about its own work."""
-        call, shift = f"{run.id}/{to}/{id(brief)}", Shift(self.turn, to, place)
+        call, shift = f"{run.id}/{to}/{id(brief)}", Shift(self.turn, to, place, run)
         run.emit("delegated", brief, call, to=to, is_consultation=place == "peer")
         try:
             with self.turn.editing if shift.agent.may("edit") or shift.agent.may("shell") else threading.Lock():
@@ -171,7 +176,11 @@ class Shift:
         given = {"verdict": verdict, "headline": headline, "assumptions": [one.model_dump() for one in assumptions]}
         self.filed = Report.model_validate(run.clean(given | lists))
         judged = self.proof.judged(self.filed, run) if self.proof else self.filed
-        advice = {"advice": "Run the tests now, on their own, and report again."} if judged.verdict != verdict else {}
+        advice = (
+            {"advice": "Run the tests now, with no pipe and nothing after them, and report again."}
+            if judged.verdict != verdict
+            else {}
+        )
         return {"recorded": judged.verdict, "seen": judged.seen, **advice}
 
     def ask_user(self, run: Run, /, question: str, options: Sequence[str] = ()) -> Data:

@@ -23,7 +23,7 @@ ENDINGS = ("released", "completed")
 
 @dataclass
 class Claim:
-    """`folder` is where the work is done, and `home` the checkout that it goes back to.
+    """`folder` is where the work is done, and `home` the checkout that it goes back to, on the branch `onto`.
 
     `commit` is set once the task's gates have passed; from then on the claim waits for its merge and never expires.
     """
@@ -40,6 +40,7 @@ class Claim:
     branch: str = ""
     start: str = ""
     commit: str = ""
+    onto: str = ""
 
     @property
     def key(self) -> str:

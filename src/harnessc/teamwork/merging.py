@@ -2,22 +2,23 @@
 
 import os
 import tempfile
+from collections.abc import Container
 from datetime import datetime, timedelta
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.git import Git, GitError
-from harnessc.lifecycle import reviews
 from harnessc.lifecycle.engine import Lifecycle
-from harnessc.lifecycle.relevant import UNCOUNTED
+from harnessc.lifecycle.relevant import DISPOSABLE
 from harnessc.lifecycle.workspace import WORKTREES
 from harnessc.teamwork import claims, scheduling, working
+from harnessc.tree import outermost
 
 
 def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
     """Returns the commit that brought it in. A conflict stays in the worker's worktree, and never reaches the home."""
     book = lifecycle.book
     opened = book.open(track)
-    with claims.changing(book) as held:
+    with book.exclusive("merges"), claims.changing(book) as held:
         found = working.holding(book, held, track, task, None)
         own, home, again = (
             Git(found.folder).committing(),
@@ -26,9 +27,13 @@ def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
         )
         if not found.commit:
             raise HarnesscError.of("claimed", f"{found.task} has not passed its gates; run {again}")
+        if found.onto and home.branch() != found.onto:
+            raise HarnesscError.of(
+                "conflict", f"{found.task} belongs on {found.onto}; switch {found.home} back to that"
+            )
         head = home.commit_of()
         if not home.holds(head, found.commit):
-            if own.commit_of() != found.commit or reviews.uncommitted(book, opened, found.folder):
+            if own.commit_of() != found.commit or working.unsaved(book, opened, found):
                 raise HarnesscError.of("gate", f"{found.folder} has changed since its gates passed; run {again}")
             if book.dry_run:
                 return found.commit
@@ -46,21 +51,33 @@ def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
         trailer = ("--fixed-strings", f"--grep=Harnessc-Task: {found.key}")
         lines = home.run("rev-list", "--merges", "--parents", *trailer, f"{found.start}..HEAD").split("\n")
         commits = [line.split()[0] for line in lines if line.endswith(found.commit)]
-        working.settle(book, held, found, commits)
-        if not book.dry_run and not reviews.uncommitted(book, opened, found.folder) and own.commit_of() == found.commit:
+        working.settle(book, held, found, commits, book.plan(track).task(found.task).title)
+        reports = {*book.reports(opened)}
+        if not book.dry_run and own.commit_of() == found.commit and _is_spent(own, reports):
             home.ask("worktree", "remove", "--force", own.run("rev-parse", "--show-toplevel"))
             home.ask("branch", "--delete", found.branch)
     return "".join(commits)
+
+
+def _is_spent(git: Git, reports: Container[str] = ()) -> bool:
+    """Whether a worktree has nothing uncommitted but caches and gates' reports."""
+    if not (top := git.ask("rev-parse", "--show-toplevel")):
+        return False
+    left = (
+        path.removeprefix(git.run("rev-parse", "--show-prefix"))
+        for path in Git(top).changed("HEAD")
+        if not DISPOSABLE.search(path)
+    )
+    return all(path in reports or outermost(path, reports) for path in left)
 
 
 def revert(lifecycle: Lifecycle, track: str, task: str = "") -> list[str]:
     """Reverts the recorded commits, newest first, and opens their tasks again. A conflict changes nothing."""
     book = lifecycle.book
     book.open(track)
-    with book.exclusive("claims"):
-        last = {said["task"]: said for said in book.open(track).said("completed", "reopened")}
+    with book.exclusive("merges"):
         wanted = book.plan(track).task(task).id if task else ""
-        done = [said for said in last.values() if said["type"] == "completed" and wanted in ("", said["task"])]
+        done = [said for name, said in book.open(track).completions().items() if wanted in ("", name)]
         if not done:
             raise HarnesscError.of("not-found", f"the ledger has no completed task {wanted}".rstrip() + " to revert")
         commits: dict[str, list[str]] = {}
@@ -77,7 +94,7 @@ def revert(lifecycle: Lifecycle, track: str, task: str = "") -> list[str]:
 
 
 def _newest_first(git: Git, commits: list[str]) -> list[str]:
-    ordered = [commit for commit in git.run("rev-list", "--topo-order", "HEAD").split() if commit in {*commits}]
+    ordered = [*filter({*commits}.__contains__, git.run("rev-list", "--topo-order", "HEAD").split())]
     for commit in {*commits} - {*ordered}:
         raise HarnesscError.of("conflict", f"{commit[:12]} is not in this branch; switch to the one that has it")
     return ordered
@@ -116,7 +133,7 @@ def cleanup(lifecycle: Lifecycle, older_than: timedelta) -> list[str]:
                 or datetime.fromtimestamp(os.path.getmtime(mark)).astimezone() > limit
             ):
                 continue
-            if all(map(UNCOUNTED.search, git.changed("HEAD"))):  # Its commits stay in its branch.
+            if _is_spent(git):  # Its commits stay in its branch.
                 removed.append(book.workspace.shown(path))
                 if not book.dry_run:
                     git.run("worktree", "remove", "--force", path)

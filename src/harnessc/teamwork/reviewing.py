@@ -28,10 +28,7 @@ _PROSE = (".md", ".txt", ".rst", ".lock")
 
 
 def machine_gates(track: Track) -> list[str]:
-    """The commands that led here, or lead on."""
-    names = [name for step in track.route for name in step.gates]
-    names += [name for way in track.workflow.ways_out(track.phase) for name in way.gates]
-    return [name for name, gate in track.workflow.gates.items() if gate.is_command and name in names]
+    return [name for name in track.gates_to_land() if track.workflow.gates[name].is_command]
 
 
 def review(

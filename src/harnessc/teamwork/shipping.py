@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.forges import Forge, Pull
@@ -14,7 +15,7 @@ from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.evidence import Evidence
 from harnessc.lifecycle.standing import flags
 from harnessc.lifecycle.track import Data, Track
-from harnessc.teamwork import hosting, reviewing
+from harnessc.teamwork import hosting
 
 
 @dataclass
@@ -53,28 +54,26 @@ def _checked(book: Book, name: str, action: str) -> Iterator[tuple[Track, list[_
     track = book.open(name)
     try:
         look, parts = Evidence(book, track), []
+        heads = {one: Git(book.repository(one)).commit_of() for one in reviews.repositories(book, track)}
         wanted = max((gate.reviewers for gate in track.workflow.gates.values()), default=0)
         faults = [*reviews.objections(book, track, wanted), *(f"it is flagged: {one}" for one in flags(track).values())]
-        ahead = [
-            one for way in track.workflow.ways_out(track.phase) for one in way.gates if track.workflow.gates[one].human
-        ]
-        gates = {*reviewing.machine_gates(track), *ahead, *(one for step in track.route for one in step.gates)}
-        standings = (
-            look.standing(one)
-            for one in track.workflow.gates
-            if one in gates and track.workflow.gates[one].check != "review"
-        )
+        faults += ["it was given up"] * track.is_given_up
+        gates = (one for one in track.gates_to_land() if track.workflow.gates[one].check != "review")
+        standings = chain(map(look.standing, gates), [look.budget()])
         faults = faults or [f"{one.gate} is {one.state}: {one.reason}" for one in standings if not one.holds]
+        faults += [
+            "a commit moved meanwhile" for one, head in heads.items() if Git(book.repository(one)).commit_of() != head
+        ]
         if faults:
             raise HarnesscError(Diagnostic("review", f"{name} cannot {action}: {fault}") for fault in faults)
         with contextlib.ExitStack() as stack:
-            for repository in reviews.repositories(book, track):
+            for repository, head in heads.items():
                 git, forge = Git(book.repository(repository)), None
                 if book.config.forge is not None:
                     forge = stack.enter_context(hosting.forge_of(book.config, git.folder, is_control=not repository))
                 base, current = _base(book, track, repository, git), git.branch()
                 branch = f"track/{name}" if forge and current in ("", base) else current
-                parts.append(_Part(repository, git, git.commit_of(), base, branch, forge))
+                parts.append(_Part(repository, git, head, base, branch, forge))
             yield track, parts
     except HarnesscError as error:
         raise book.refusal(name, action, error.diagnostics) from None
@@ -87,7 +86,7 @@ def ship(lifecycle: Lifecycle, track: str) -> list[Data]:
         for part in parts:
             if part.forge and not book.dry_run and not _is_empty(part):
                 pushing = Git(part.git.folder, part.forge.git_environment())
-                pushing.run("push", "--quiet", hosting.REMOTE, f"{part.head}:refs/heads/{part.branch}")
+                pushing.push(hosting.REMOTE, part.head, f"refs/heads/{part.branch}")
                 body = reporting.report(book, opened)
                 part.pull = part.forge.open_pull(part.branch, part.base, opened.created["title"], body, draft=False)
                 part.forge.update_pull(part.pull.number, body)
@@ -103,7 +102,7 @@ def land(lifecycle: Lifecycle, track: str) -> list[Data]:
     """Merges the product repositories, then the control one. After a partial failure, run it again."""
     book = lifecycle.book
     book.open(track)
-    with book.exclusive("claims"), _checked(book, track, "land") as (opened, parts):
+    with book.exclusive("merges"), _checked(book, track, "land") as (opened, parts):
         faults = [
             f"{part.name or 'this repository'}: {fault}" for part in parts for fault in _obstacles(book, opened, part)
         ]

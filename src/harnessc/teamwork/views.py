@@ -8,10 +8,10 @@ from harnessc.lifecycle import documents, standing
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.reporting import plain
 from harnessc.lifecycle.track import Data, Track
+from harnessc.lifecycle.workspace import INDEX
 from harnessc.teamwork import claims, notes, scheduling
 from harnessc_base import files
 
-INDEX = "tracks.md"
 _MARK = "<!-- Derived by `harnessc track index`; edits are lost. -->"
 
 

@@ -1,6 +1,7 @@
 """A worker's round: claim a task, keep the claim alive, and complete it or give it up."""
 
 import os
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -63,7 +64,7 @@ def claim(
             )
         home = home_of(book, wanted.repository)
         made = Claim(track, wanted.id, name, "", wanted.repository, wanted.files, lease.total_seconds(), home, home)
-        made.start = Git(home).commit_of()
+        made.start, made.onto = Git(home).commit_of(), Git(home).branch()
         if made.start and not here:
             _add_worktree(book, made)
         held[made.key] = _renewed(book, made, announce=True)
@@ -125,10 +126,11 @@ def release(lifecycle: Lifecycle, track: str, task: str, who: str = "") -> Claim
 
 def _gates_of(track: Track, task: Task) -> list[str]:
     """Those that it names, or else the commands on the next way out of the phase that has any."""
-    course = track.workflow
-    for phase in course.reachable(track.phase) if task.gates is None else ():
-        gates = {name: course.gates[name] for way in course.ways_out(phase) for name in track.needs(way)}
-        if names := [name for name, gate in gates.items() if gate.is_command and gate.repository == task.repository]:
+    gates = track.workflow.gates
+    for way in track.ways_to_close() if task.gates is None else ():
+        if names := [
+            name for name in track.needs(way) if gates[name].is_command and gates[name].repository == task.repository
+        ]:
             return names
     return task.gates or []
 
@@ -162,23 +164,42 @@ def complete(lifecycle: Lifecycle, track: str, task: str, who: str = "", message
         if found.branch:
             book.record(track, "finished", task=found.task, who=found.who, commit=found.commit)
         else:
-            others = {one for said in opened.said("completed") for one in said["commits"]}
-            made = found.start and git.run(
-                "rev-list", "--reverse", "--first-parent", f"{found.start}..HEAD", "--", *found.files
-            )
-            settle(book, held, found, [one for one in made.split() if one not in others])
+            # Commits in a shared checkout are the task's if they have its trailer, or touch only its files.
+            settle(book, held, found, _own_commits(found) if found.start else [], wanted.title)
     return Completed(found.commit, gates, strays, is_merged=not found.branch)
+
+
+def unsaved(book: Book, track: Track, found: Claim) -> list[str]:
+    """The work that is not committed, from the project's folder. A worktree is the worker's in whole."""
+    git, is_work = Git(found.folder), book.checkout(track, found.folder).is_work
+    if not found.branch:
+        return reviews.uncommitted(book, track, found.folder) if found.start else []
+    prefix, top = git.run("rev-parse", "--show-prefix"), Git(git.run("rev-parse", "--show-toplevel"))
+    return [*filter(is_work, (posixpath.relpath(path, prefix or ".") for path in top.changed("HEAD")))]
 
 
 def _changed(book: Book, track: Track, found: Claim, task: Task) -> list[str]:
     """In a checkout that others share, only the task's own files are its to commit."""
-    changed = reviews.uncommitted(book, track, found.folder) if found.start else []
+    changed = unsaved(book, track, found)
     if found.start and (marked := Git(found.folder).paths("diff", "--name-only", "--diff-filter=U", "-G", "^<{7} ")):
         raise HarnesscError.of("conflict", f"{marked[0]} still has conflict marks; resolve them in {found.folder}")
+    if changed and not (found.branch or task.files):
+        message = f"{task.id} names no files, so its own changes cannot be told from others; name them, or commit them"
+        raise HarnesscError.of("bad-plan", message, book.shown(track.id, "plan.md"), task.line)
     own = scheduling.footprints([replace(found, files=task.files)])
-    return (
-        changed if found.branch or not task.files else [path for path in changed if own.owner(found.repository, [path])]
-    )
+    return changed if found.branch else [path for path in changed if own.owner(found.repository, [path])]
+
+
+def _own_commits(found: Claim) -> list[str]:
+    git, own, commits = Git(found.folder), scheduling.footprints([found]), []
+    for one in git.run("rev-list", "--reverse", "--first-parent", "--no-merges", f"{found.start}..HEAD").split():
+        paths = git.paths("diff-tree", "-r", "--name-only", "--no-commit-id", "--relative", one)
+        trailer = git.run("log", "-1", "--format=%(trailers:key=Harnessc-Task,valueonly)", one).strip()
+        if trailer == found.key or (
+            paths and not trailer and all(own.owner(found.repository, [path]) for path in paths)
+        ):
+            commits.append(one)
+    return commits
 
 
 def _strays(book: Book, held: dict[str, Claim], found: Claim, changed: list[str]) -> list[str]:
@@ -212,8 +233,8 @@ def commit(git: Git, paths: Sequence[str], message: str) -> None:
         )
 
 
-def settle(book: Book, held: dict[str, Claim], found: Claim, commits: list[str]) -> None:
+def settle(book: Book, held: dict[str, Claim], found: Claim, commits: list[str], title: str) -> None:
     keys = {"task": found.task, "who": found.who, "repository": found.repository, "clone": claims.clone_id(book)}
-    book.record(found.track, "completed", **keys, commits=commits)
+    book.record(found.track, "completed", **keys, commits=commits, title=title)
     scheduling.tick(book, found.track, [found.task], "x")
     del held[found.key]

@@ -3,7 +3,6 @@ from dataclasses import asdict, fields
 
 from harnessc.cli.catalog import option, takes
 from harnessc.cli.commands.track import GATE, ID, SIZE, WITH, done, lifecycle
-from harnessc.cli.dispatch import usage
 from harnessc.cli.report import Report, table
 from harnessc.diagnostics import Diagnostic
 from harnessc.lifecycle import contexts
@@ -77,10 +76,7 @@ def advance(given: Namespace) -> Report:
     ),
 )
 def spend(given: Namespace) -> Report:
-    try:
-        used = Usage(**{key.name: value for key in fields(Usage) if (value := getattr(given, key.name)) is not None})
-    except ValueError as error:
-        return usage(str(error))
+    used = Usage(**{key.name: value for key in fields(Usage) if (value := getattr(given, key.name)) is not None})
     (tracks := lifecycle(given)).spend(given.id, used)
     budgets = tracks.status(given.id).budgets
     return done(given, ", ".join(map(str, budgets)) or "Recorded.", budgets=[one._asdict() for one in budgets])
