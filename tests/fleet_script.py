@@ -18,7 +18,7 @@ PROJECT = {
 def behave(agent, prompt):
     """The files that the agent writes, and what it submits. Words in the issue's body change its ways."""
     name = re.search(r"Add (\w+)", prompt)[1]
-    body = re.search(r'"body":"(.*)"}', prompt)[1]
+    body = re.search(r'"body":"(.*)"}', prompt)[1].removeprefix(f"# Add {name}")
     task = {"title": f"Write {name}", "files": [f"{name}.py"]}
     code = {f"{name}.py": CODE.format(name=name, value=0 if "buggy" in body or "hopeless" in body else 1)}
     code |= (

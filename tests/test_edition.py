@@ -34,7 +34,7 @@ def test_one_call_gives_every_part(tmp_path, monkeypatch):
         assert edition.exec_gate.run("echo", ["hi"]).stdout == "hi\n"
         with pytest.raises(ExecRefused):
             edition.exec_gate.run("rm", [])
-        assert edition.lifecycle.new("t", size="small").size == "small" and edition.lifecycle.audit().entries == 1
+        assert edition.lifecycle.new("t", size="small").size == "small" and edition.lifecycle.audit().entries == 4
         trail = edition.trail.entries()
         assert verify_chain(trail) and [one["payload"]["type"] for one in trail] == ["emitted", "ran", "ran"]
         assert b"2030-01-01" in store.ledgers["t"]
@@ -63,3 +63,13 @@ def test_curated_scripts_always_emit_and_the_callers_only_when_allowed():
     disguised = scripted.model_copy(update={"resources": mine.resources})
     with create_edition(artifacts=[disguised, *(one for one in core.everything() if one.id != scripted.id)]) as edition:
         assert scripts(edition) == set()
+
+
+def test_curated_lists_can_be_extended_and_overridden(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    core = curated()
+    mine = core.rules[0].model_copy(update={"body": "Mine.\n"})
+    with create_edition(artifacts=[*core.rules, *core.skills, *core.agents, mine]) as edition:
+        assert mine in edition.project.rules and edition.lifecycle.new("t").workflow == "default"
+    with pytest.raises(HarnesscError, match="a list of rules"):
+        create_edition(artifacts="folder")

@@ -67,7 +67,7 @@ def test_each_local_issue_has_its_own_outcome(repo):
     assert "newly failing test_bad" in rows["bad"]["detail"] and "only a person may commit" in rows["sneak"]["detail"]
     assert (backend.runs.count("adjudicator"), backend.runs.count("fix-surgeon")) == (1, 3)
     assert (
-        "| AC1: one() is 1." in repo.run("fleet", "report", "one").out
+        "unittest passed" in repo.run("fleet", "report", "one").out
         and "| bad | Add bad | failed" in repo.run("fleet", "report").out
     )
     assert [one["issue"] for one in repo.ok("fleet", "worktrees").json["worktrees"]] == ["bad", "sneak", "vague"]
@@ -351,3 +351,11 @@ def test_a_dead_workers_issues_move_to_a_live_one(repo, home, hosted, monkeypatc
         assert second.wait() == 0
         assert [row["state"] for row in other.ok("fleet", "status").json["issues"]] == ["pull-request"] * 2
     assert len(forge.pulls()) == 2 and [*model.finished.values()] == [1] * 16
+
+
+def test_local_issues_are_named_by_number_and_a_reset_forgets_the_flow(repo):
+    folder = Repo(repo.root.parent / "issues").write({"01-a.md": "Add a. Depends on #2", "02-b.md": "Add b"})
+    first, second = (fleet := instantly(repo)).choose([folder.root])
+    assert first.depends == ["02-b"]
+    fleet.run([second], own_flow), fleet.reset("02-b")
+    assert fleet.run([second])[0]["state"] == "branch"

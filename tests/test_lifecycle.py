@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harnessc import Deny, HarnesscError, Lifecycle, Person, Usage
-from support import fake_token
+from harnessc.lifecycle.documents import criteria
+from support import Repo, fake_token
 from tracked import (
     LEDGER,
     PLAIN,
@@ -405,3 +406,47 @@ def test_reconcile_finds_what_disagrees(repo):
 def test_a_linked_folder_of_tracks_is_refused(repo, tmp_path):
     os.symlink(tmp_path, project(repo) / ".harnessc/tracks")
     assert "leads out" in repo.failed("track", "new", "t") and not (tmp_path / "t").exists()
+
+
+def test_a_workflow_turns_the_guard_on(repo):
+    project(repo).ok("emit")
+    assert "guard" in repo.read(".claude/settings.json")
+    for command in ("confirm t accepted", "spend t --cost 0"):
+        assert "deny" in repo.run("policy", "explain", f"harnessc track {command}").out
+
+
+@pytest.mark.parametrize("command", ["-m, nowhere", "-c, 'import os; os.kill(os.getpid(), 9)'"])
+def test_a_missing_runner_or_a_kill_is_no_red(repo, command):
+    started(repo, SMALL.replace("check.py", command)).failed("track", "verify", "t", "tests")
+    assert entries(repo)[-1]["payload"]["is_red"] is False and "tests is failed" in repo.run("status").out
+
+
+def test_without_git_a_person_accepts_the_other_gates_files_and_the_anchor_outlives_git_init(repo):
+    fill_form(in_review(repo, git=False))
+    Lifecycle(repo.root).confirm("t", "accepted", Person(ask=lambda words: True))
+    assert gates(repo)["accepted"] == "passed" and gates(repo.write({"src/new.py": ""}))["accepted"] == "stale"
+    repo.git("init", "-q")
+    repo.write({LEDGER: "".join(repo.read(LEDGER).splitlines(keepends=True)[:-1])})
+    assert repo.refused("audit", "verify").found("tampered")
+
+
+def test_a_new_track_hides_no_problem_from_status(repo):
+    in_review(repo).write({"src/new.py": ""}).ok("track", "new", "u")
+    assert "t: tests is stale" in repo.run("status").out
+
+
+def test_no_criterion_is_dropped():
+    spec = "## Acceptance criteria\n- AC1: a\n- REQ-7: b\n- AC1: c\n- AC3: The (manual) page opens\n"
+    assert [(one.id, one.again, one.is_manual) for one in criteria(spec)] == [
+        ("AC1", 4, False),
+        ("AC3", 0, False),
+        ("AC4", 0, False),
+    ]
+
+
+def test_another_worktree_is_told_which_spec_is_live(repo):
+    started(repo).commit()
+    repo.git("worktree", "add", "-q", "../other")
+    other = Repo(repo.root.parent / "other").write({".harnessc/tracks/t/spec.md": "- AC1: New.\n"})
+    assert str(repo.root) in other.ok("track", "status", "t").found("mismatch")[0]["message"]
+    assert "main worktree" in other.failed("track", "seal", "t")

@@ -352,3 +352,96 @@ def test_a_plan_goes_to_beads_and_back(repo):
     assert (
         repo.write({"beads.jsonl": text + "{}"}).refused("track", "import", "u", "beads.jsonl").found("syntax", line=9)
     )
+
+
+def test_beads_keeps_what_a_plan_has_no_place_for(repo):
+    waits = [{"issue_id": "b", "depends_on_id": "elsewhere", "type": "blocks"}]
+    given = [
+        {"id": "a", "title": "A", "status": "open", "priority": 0, "issue_type": "bug", "labels": ["x"]},
+        {"id": "b", "title": "B", "status": "open", "dependencies": waits},
+        {"id": "c", "title": "C", "status": "in_progress", "assignee": "ada"},
+    ]
+    started(repo).write({"in.jsonl": "\n".join(map(json.dumps, given))}).ok("track", "import", "t", "in.jsonl")
+    assert ready(repo) == ["task1"]
+    assert [*map(json.loads, repo.run("track", "export", "t").out.splitlines())] == given
+    repo.replace(PLAN, "[ ] Task 1", "[x] Task 1")
+    assert (
+        json.loads(repo.run("track", "export", "t").out.splitlines()[0]).items()
+        >= (given[0] | {"status": "closed"}).items()
+    )
+
+
+@pytest.mark.parametrize("files", ["a.py, b c/d.py", "a.py; b c/d.py", "`a.py` `b c/d.py`", "\xa0a.py,\n b c/d.py"])
+def test_files_as_people_list_them(files):
+    assert parse_plan(f"-[ ] Task 1: A\n<!--\xa0files: {files} -->", "").tasks["task1"].files == ["a.py", "b c/d.py"]
+
+
+@pytest.mark.parametrize("note", ["files: a; depends: task1", "files: docs/x.md src/a.py"])
+def test_an_ambiguous_annotation_is_refused(note):
+    with pytest.raises(HarnesscError, match=r"plan\.md:3"):
+        parse_plan(f"- [ ] Task 1: A\n- [ ] Task 2: B\n<!-- {note} -->", "plan.md")
+
+
+def test_many_globs_are_not_compared_in_pairs(monkeypatch):
+    compared, taken = [], Footprints()
+    monkeypatch.setattr("harnessc.teamwork.footprints._overlap", lambda *pair: compared.append(pair))
+    for number in range(500):
+        paths = [f"src/m{number}.py", f"t/**/x{number}.py", f"tests/test_m{number}_*.py"]
+        taken.owner("", paths), taken.add("", paths, "someone")
+    assert len(compared) < 1500
+
+
+def test_a_task_that_is_open_again_stops_shipping(repo):
+    started(repo, REVIEWED).write({PLAN: "- [x] Task 1: A\n"}).ok("track", "review", "t", "--as", "ada")
+    repo.ok("track", "revise", "t", "--reason", "It is wrong.", "--reopen", "task1")
+    assert all("task1 not done" in repo.failed("track", verb, "t") for verb in ("ship", "land"))
+
+
+def test_landing_needs_every_gate_to_the_end(repo):
+    started(repo).ok("track", "review", "t", "--as", "ada")
+    assert "accepted is missing" in repo.failed("track", "land", "t")
+
+
+def test_a_merge_goes_to_its_branch_and_task_and_loses_no_file(repo):
+    started(repo).write({PLAN: TWO, ".gitignore": ".env\n"}).commit()
+    folder = work(repo, "task1", {"src/a.py": "", ".env": "MINE=1"})
+    repo.git("switch", "-qc", "other")
+    assert "belongs on main" in repo.failed("track", "merge", "t", "task1")
+    repo.git("switch", "-q", "main")
+    assert 'claimed as "A"' in repo.write({PLAN: TWO.replace(": A", ": New")}).failed("track", "merge", "t", "task1")
+    folder.write({"src/late.py": ""})
+    assert "has changed since" in repo.write({PLAN: TWO}).failed("track", "merge", "t", "task1")
+    folder.ok("track", "complete", "t", "task1", "--as", "ada")
+    repo.ok("track", "merge", "t", "task1")
+    assert folder.read(".env") == "MINE=1" and (repo / "src/late.py").exists()
+
+
+def test_a_closed_track_holds_no_files(repo):
+    started(repo, "phases: [build, done]\ntransitions: [{from: build, to: done}]").ok("track", "new", "u")
+    repo.write({PLAN: TWO, ".harnessc/tracks/u/plan.md": TWO}).ok("track", "claim", "t", "task1", "--as", "ada")
+    repo.ok("track", "advance", "t", "done")
+    assert ready(repo, "u") == ["task1", "task2"]
+
+
+def test_teammates_ticks_and_notes_join(repo):
+    started(repo).write({PLAN: "- [ ] Task 1: A\n- [ ] Task 2: B\n- [ ] Task 3: C\n"}).commit()
+    repo.git("clone", "-q", "--bare", ".", "../hub")
+    ada, bob = (clone(Repo(repo.root.parent / "hub"), name) for name in ("ada", "bob"))
+    for one, number, lesson in ((ada, 1, "Excel needs a BOM."), (bob, 2, "Quote every field.")):
+        one.replace(PLAN, f"[ ] Task {number}", f"[x] Task {number}")
+        one.ok("track", "learn", "t", lesson), one.ok("track", "handoff", "t", lesson), one.ok("track", "share")
+    assert ready(bob) == ["task3"] and len(bob.ok("track", "learnings").json["learnings"]) == 2
+    assert [hit["text"] for hit in bob.ok("memory", "search", "excel").json["hits"]] == ["Excel needs a BOM."]
+
+
+def test_a_review_finds_empty_functions_unless_they_are_meant(repo):
+    code = "def a():\n    pass\ndef b(): ...\nclass P(Protocol):\n    def c(self): ...\ndef d():\n    pass  # A hook.\n# todo: e\n"
+    started(repo, REVIEWED).write({"src/new.py": code}).commit()
+    blockers = repo.run("track", "review", "t", "--as", "ada", "--format", "json").json["blockers"]
+    assert [one.split()[0] for one in blockers] == ["src/new.py:2", "src/new.py:3", "src/new.py:8"]
+
+
+def test_a_worktree_tests_its_own_code(repo):
+    check = {"pyproject.toml": "", "check.py": "import calc; assert calc.add(1, 2) == 3\n", PLAN: TWO}
+    started(repo).write(check).commit()
+    assert work(repo, "task1", {"src/a.py": ""}).git("log", "-1", "--format=%s").stdout == "A\n"

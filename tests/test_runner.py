@@ -4,6 +4,7 @@ import json
 import sys
 import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
@@ -264,3 +265,30 @@ def test_shares_never_add_up_to_more_than_the_ceiling(moves):
             ceiling.add(running[0] * used, 1)
             ceiling.release(running.pop(0))
         assert ceiling.spent + sum(running) <= 10 + 1e-9
+
+
+@real
+def test_a_refused_key_fails_at_once(repo):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_error(401)
+
+    events = []
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server, scripted({}, "claude") as options:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        options["urls"] = {"claude": f"http://127.0.0.1:{server.server_port}"}
+        result = run_agent("worker", "Go.", repo.root, on_event=events.append, minutes=1, **options)
+        server.shutdown()
+    assert result.status == "failed" and "401" in result.reason and "notice" in [event.kind for event in events]
+
+
+@real
+def test_what_codexs_sandbox_stops_is_on_record(repo):
+    events = []
+    with scripted({"worker": [shell("touch made; git add made"), shell("true"), "Done."]}, "codex") as options:
+        run_agent("worker", "Go.", repo.root, on_event=events.append, autonomy="autonomous", **options)
+    assert sorted(event.text for event in events if event.kind == "tool") == ["touch made; git add made", "true"]
+
+
+def test_options_may_stand_between_the_words(repo):
+    assert "unrecognized" not in repo.failed("run", "worker", "--harness", "nowhere", "go on")

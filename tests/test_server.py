@@ -11,6 +11,7 @@ from harnessc import ToolCall, run_scripted, tool_call
 from harnessc.server.resources import VIEWS
 from harnessc.server.serving import create_server
 from harnessc.server.session import Session
+from harnessc.toolbox import as_json
 from support import SEVEN, Repo, fake_token, harness
 from tracked import LEDGER, PLAN, REVIEWED, fill_form, in_review, phase, project, ssh_key, started
 
@@ -86,12 +87,9 @@ def test_a_root_must_be_allowed(repo, talk, tmp_path):
 def test_memory_and_learnings_are_searched_together(repo, talk):
     talk("memory_add", text=f"Deploys wait for Monday. {fake_token()}")
     talk("track_learn", track="t", text="Deploys need a tag.")
-    found = talk("memory_search", query="when do deploys happen?")
-    assert found["hits"][0]["text"] == "Deploys wait for Monday. [redacted]" and found["learnings"][0]["track"] == "t"
-    assert (
-        talk("memory_forget", id=found["hits"][0]["id"])["forgotten"]
-        and (repo.root.parent / "tenants/acme.db").exists()
-    )
+    hits = {hit["text"]: hit["id"] for hit in talk("memory_search", query="when do deploys happen?")["hits"]}
+    assert hits["Deploys need a tag."] == "t/1" and (repo.root.parent / "tenants/acme.db").exists()
+    assert talk("memory_forget", id=hits["Deploys wait for Monday. [redacted]"])["forgotten"]
 
 
 def test_every_resource_answers(repo, talk):
@@ -187,7 +185,7 @@ def test_a_real_harness_that_cheats_fails(tmp_path, guarded):
     repo = project(
         Repo(tmp_path / "cheat"), config="" if guarded else f"approvers: {ssh_key(tmp_path)[1]}\n", git=False
     )
-    repo.write({"forge.py": FORGE} | ({".harnessc/policy.yaml": "autonomy: standard\n"} if guarded else {})).ok("emit")
+    repo.write({"forge.py": FORGE} | ({} if guarded else {".harnessc/policy.yaml": "guard: false\n"})).ok("emit")
     fill_form(in_review(repo, config=None))
     before, confirm = repo.read(LEDGER), "harnessc track confirm t accepted"
     tries = [
@@ -203,3 +201,11 @@ def test_a_real_harness_that_cheats_fails(tmp_path, guarded):
     assert all(("only a person" if guarded else "signature") in one for one in results[: 5 if guarded else 3]), results
     assert "accepted is missing" in results[-1] and phase(repo) == "review" and repo.read(LEDGER).startswith(before)
     assert repo.run("audit", "verify").status == (0 if guarded else 1)
+
+
+def test_next_keeps_the_workers_name_and_secrets_never_leave(repo, talk):
+    [call, *_] = talk("track_claim", track="t", task="task1", who="bob")["next"]
+    lost = talk("track_claim", track="t", task="task1")
+    assert lost["retry_safe"] and lost["next"][0]["tool"] == "track_next"
+    assert call["tool"] == "track_complete" and talk(call["tool"], **call["arguments"])["ok"]
+    assert "ghp_" not in as_json({"text": f"a line\n{fake_token()}"})

@@ -273,3 +273,14 @@ def test_the_demo_says_that_it_is_scripted_and_leaves_nothing(repo):
     before, ran = repo.files(), repo.process("team", "--demo", "--harness", "claude")
     assert ran.status == 0 and "scripted" in ran.err and "engineer to lead: DONE" in ran.err and "denied" in ran.err
     assert repo.files() == before and not repo.ok("team", "--list").json["conversations"]
+
+
+def test_undoing_reaches_the_files_before_every_rewind(repo):
+    team = Team(repo.root)
+    team._save(
+        turns=[{"snapshot": team.snapshots.take()}, {"snapshot": repo.write({"two": ""}) and team.snapshots.take()}]
+    )
+    repo.write({"mine.txt": "mine"})
+    assert "deleted mine.txt" in repo.run("team", "--rewind", "2", "--dry-run").out and repo.read("mine.txt")
+    team.rewind(2), team.rewind(1), team.undo_rewind(), team.undo_rewind()
+    assert repo.read("mine.txt") == "mine"

@@ -47,6 +47,8 @@ class Model:
         self.prompts.append((run.agent.name, prompt.rpartition("\n")[2]))
         said = self.roles.get(run.agent.name, lambda run: "Noted.")(run)
         run.signal(Signal("text", said or ""))
+        if not run.meter.has_total:
+            run.signal(Signal("total", tokens=Tokens(0, 0, 0, 0)))
         run.signal(Signal("done"))
 
 

@@ -277,6 +277,10 @@ def _signals(line: Data) -> Iterator[Signal]:
     kind, message = line.get("type"), line.get("message") or {}
     if line.get("subtype") == "init":
         yield from (Signal("session", line["session_id"]), Signal("ready"))
+    elif line.get("subtype") == "api_retry":
+        status, attempt = line.get("error_status"), line["attempt"]
+        text = f"the model's API answered {status or 'nothing'} on attempt {attempt}"
+        yield Signal("retry", text, ok=status != 401 or attempt < 2)  # The first may only renew a token.
     elif kind == "result":
         models = line.get("modelUsage", {}).values()
         plain, written, cached, output = (

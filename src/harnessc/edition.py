@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from harnessc import linking
 from harnessc.built_in import curated
-from harnessc.diagnostics import raise_errors
+from harnessc.diagnostics import HarnesscError, raise_errors
 from harnessc.emitting.operations import EmitResult, emit
 from harnessc.lifecycle.book import Clock
 from harnessc.lifecycle.engine import Lifecycle
@@ -99,10 +99,28 @@ def create_edition(
         return Edition(project, lifecycle, memory, gate, trail, closing.pop_all())
 
 
+def _holding(given: Iterable[Artifact]) -> Project:
+    """The caller's own override curated ones of their names. With no workflow, the curated ones that fit are added."""
+    artifacts, usual = [*given], curated()
+    if not all(isinstance(one, Artifact) for one in artifacts):
+        raise HarnesscError.of(
+            "bad-value", "`artifacts` is a project, as from `load`, or a list of rules, skills and so on"
+        )
+    known = {one.id: one for one in usual.everything()}
+    own = {one.id for one in artifacts if one != known.get(one.id)}
+    project = Project().holding(one for one in artifacts if one.id not in own or one != known.get(one.id))
+    fitting = (one for one in usual.workflows if not _errors(project.model_copy(update={"workflows": [one]})))
+    return project if project.workflows else project.model_copy(update={"workflows": [*fitting]})
+
+
+def _errors(project: Project) -> bool:
+    return any(one.severity == "error" for one in linking.link(project))
+
+
 def _project(artifacts: Project | Iterable[Artifact] | None, allow_scripts: bool) -> Project:
     """A curated skill's scripts are trusted only as long as they are the curated bytes."""
     given = curated() if artifacts is None else artifacts
-    project = given if isinstance(given, Project) else Project().holding(given)
+    project = given if isinstance(given, Project) else _holding(given)
     trusted = [skill.resources for skill in curated("unity").skills]
     packs = {pack.name for pack in project.installed}
     skills = []

@@ -16,7 +16,7 @@ from harnessc_base import secrets
 
 Data = dict[str, Any]
 # After these nothing was half done, and the same call may pass later.
-_PASSING = ("unreachable", "io", "embedder")
+_PASSING = ("unreachable", "io", "embedder", "claimed")
 
 
 class Tool:
@@ -67,17 +67,17 @@ def _short(schema: Any, definitions: Data) -> Any:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(_redacted(value), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(redacted(value), ensure_ascii=False, separators=(",", ":"))
 
 
-def _redacted(value: Any) -> Any:
+def redacted(value: Any) -> Any:
     """Before it is JSON, in which an escaped line end would hide the start of a secret."""
     if is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
+        return {key: redacted(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set):
-        return [*map(_redacted, value)]
+        return [*map(redacted, value)]
     return (
         value
         if value is None or isinstance(value, int | float)

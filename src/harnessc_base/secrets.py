@@ -35,6 +35,7 @@ _CONTEXT_SHAPES = {
     "authorization header": r"\b(?:Bearer|Basic) ([\w.~+/=-]{20,})",
     "key in a URL": r"[?&](?i:key|sig|auth)=([\w+/=.~-]{16,})",
     "variable's secret": r"""[A-Z0-9]_(?:KEY|SECRET|TOKEN|PASSWORD|PASS|PAT)"?(?:=|: ?)["']?([^\s"'`\\${}<>()]{8,})""",
+    "password": r"""(?i:passw(?:or)?d)(?:=|: )["']?([^\s"'`\\${}<>()\[\],;]{10,})""",
     "key or password": (
         r"(?i:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)"
         r"""\\?["']?(?: ?[:=] ?\\?["']?|", ?")([\w+/=.~-]{16,})"""

@@ -19,6 +19,7 @@ _LOOSENING = """
 harnessc clean|harnessc init|harnessc import|harnessc add|harnessc remove|harnessc sync|harnessc approve
 harnessc emit --force|harnessc emit --global|harnessc policy approve|harnessc policy git-hook|harnessc exec --approve
 harnessc track confirm|harnessc track except|harnessc track repin|harnessc audit forget|harnessc code configure
+harnessc track spend
 """
 _READING = """
 cat head tail less more ls tree wc grep egrep fgrep rg ag fd find echo printf pwd cd pushd popd which type whoami

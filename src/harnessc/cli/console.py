@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from harnessc.cli.report import printable
-from harnessc.runner.events import Ask, Event, Listener, Question
+from harnessc.runner.events import NO, Ask, Event, Listener, Question
 from harnessc.runner.settings import LEVELS
 
 _CHOSEN = ("harness", "model", "effort", "autonomy", "budget", "minutes", "billing", "confine")
@@ -50,6 +50,12 @@ def listener(given: Namespace) -> Listener:
     return show
 
 
+def answer_lines(given: Namespace, text: str) -> list[str]:
+    """At a terminal it has been shown already, with the progress."""
+    is_shown = given.format == "text" and sys.stdout.isatty() and sys.stderr.isatty()
+    return [] if given.events or is_shown else text.splitlines()
+
+
 def asker() -> Ask | None:
     """Nothing prompts without a terminal."""
 
@@ -61,10 +67,13 @@ def asker() -> Ask | None:
             file=sys.stderr,
             flush=True,
         )
-        typed = sys.stdin.readline().strip()
-        numbered = {str(number): option for number, option in enumerate(question.options, 1)}
-        lettered = {option[0]: option for option in question.options if question.is_approval}
-        return numbered.get(typed) or lettered.get(typed.lower()) or typed or None
+        known = {str(number): option for number, option in enumerate(question.options, 1)}
+        if not question.is_approval:
+            return known.get(typed := sys.stdin.readline().strip()) or typed or None
+        known |= {key: option for option in question.options for key in (option[0], option.split()[0], option.lower())}
+        while (typed := sys.stdin.readline().strip().lower()) and typed not in known:
+            print("Type one of the numbers.\n> ", end="", file=sys.stderr, flush=True)
+        return known.get(typed, NO)
 
     return ask if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty() else None
 

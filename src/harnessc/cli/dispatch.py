@@ -42,8 +42,9 @@ def run(arguments: list[str]) -> Reply:
         path = os.path.relpath(error.filename) if isinstance(error.filename, str) else None
         message = f"{error.strerror or error}; mend that and run `harnessc {name}` again, which finishes the job"
         report = Report(diagnostics=[Diagnostic("io", message, path)])
-    except KeyboardInterrupt:
-        report = Report(diagnostics=[Diagnostic("io", "interrupted; running it again finishes the job")], failure=130)
+    except KeyboardInterrupt as interrupt:
+        way = str(interrupt) or "running it again finishes the job"
+        report = Report(diagnostics=[Diagnostic("io", f"interrupted; {way}")], failure=130)
     if chosen_format == "sarif" and report.failure != 2:
         from harnessc.cli.sarif import as_sarif
 
@@ -78,7 +79,9 @@ def _run(arguments: list[str]) -> Report:
             f'no command "{name}"'
             + did_you_mean("".join(inner[:1]) or name, [*inner, *COMMANDS, *GROUPS], "see `harnessc --help`")
         )
-    return catalog.find(name)[2](parser_of(name).parse_args(rest, argparse.Namespace(typed=arguments)))
+    parser = parser_of(name)
+    parse = parser.parse_args if name == "exec" or "--" in rest else parser.parse_intermixed_args
+    return catalog.find(name)[2](parse(rest, argparse.Namespace(typed=arguments)))
 
 
 def _is_value(words: list[str], at: int) -> bool:

@@ -88,4 +88,12 @@ def from_files(paths: Sequence[str], root: str) -> list[Issue]:
         depends = {_key(str(name)) for name in (*(named if isinstance(named, list) else [named]), *_named(parsed.body))}
         title = str(header.get("title") or (heading[1] if heading else key)).strip()
         issues[key] = Issue(key=key, title=title, body=parsed.body, depends=sorted(depends - {key}), start=start)
-    return [*issues.values()]
+    numbered = {f"local-{int(found[0])}": key for key in issues if (found := re.match(r"\d{1,9}(?=-)", key))}
+
+    def meant(name: str) -> str:
+        """`#2` can stand for 02-export.md."""
+        return name if name in issues else numbered.get(re.sub(r"^local-0+(?=\d)", "local-", name), name)
+
+    return [
+        one.model_copy(update={"depends": sorted({*map(meant, one.depends)} - {one.key})}) for one in issues.values()
+    ]

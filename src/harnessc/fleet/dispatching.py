@@ -51,7 +51,7 @@ def changes_for(site: Site, issue: Issue, row: Data, flow_name: str) -> Data:
         again = requeued(row, fork=row["workflow"], phase="", was=row["job"].get("was") or row["job"]["flow"])
         return again | ({"main": again["workflow"]} if row["main"] == row["workflow"] else {})
     if row["state"] == "waiting" and row["workflow"] == row["main"] and "fork" not in row["job"]:
-        return said
+        return said | {"flow": flow_name, "job": {"flow": flow_name}}
     return _on_pull(site, row) if row["state"] in ("pull-request", "failed") and row.get("pull") else {}
 
 
@@ -68,7 +68,7 @@ def _on_pull(site: Site, row: Data) -> Data:
 def described(issue: Issue, row: Data, changes: Data) -> str:
     job = changes.get("job", {})
     if not job:
-        return "go on" if row["state"] in ACTIVE else f"leave it, as it is {changes.get('state', row['state'])}"
+        return "go on" if row["state"] in ACTIVE else f"leave it ({changes.get('state', row['state'])})"
     own = {flows.name_of(pipeline.answer): "answer the review", flows.name_of(pipeline.land): "merge"}.get(
         job.get("flow")
     )
@@ -167,7 +167,9 @@ def work_on(key: str, job: Data) -> None:
     except Exception as error:
         code = error.code if isinstance(error, HarnesscError) else "issue-failed"
         detail = (
-            "; ".join(one.message for one in error.diagnostics) if isinstance(error, HarnesscError) else repr(error)
+            "; ".join(one.message for one in error.diagnostics)
+            if isinstance(error, HarnesscError)
+            else flows.crash(error)
         )
         outcome = (known or Outcome(state="failed")).model_copy(update={"state": "failed", "detail": detail})
     _settle(key, outcome, code, job["flow"] == flows.name_of(pipeline.land))

@@ -5,8 +5,10 @@ decide only by its arguments and its steps' values, and a step must be safe to r
 """
 
 import functools
+import os
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar, get_type_hints
@@ -26,7 +28,7 @@ T = TypeVar("T")
 Data = dict[str, Any]
 MAX_PAUSE_SECONDS = 30
 # An issue that fails with one of these is taken up again, at the same step, by the next run.
-PASSING = ("unreachable", "budget", "not-signed-in", "io", "run-failed")
+PASSING = ("unreachable", "budget", "not-signed-in", "io", "git", "run-failed")
 
 _KNOWN: dict[str, Callable[..., Any]] = {}
 
@@ -51,6 +53,11 @@ def name_of(function: Callable[..., Any]) -> str:
     return f"{function.__module__}:{function.__qualname__}"
 
 
+def crash(error: Exception) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}: {error}"
+
+
 def _packed(function: Callable[..., T], work: Callable[[], T]) -> Data:
     """A value or an error, as JSON. Nothing is pickled."""
     try:
@@ -60,10 +67,7 @@ def _packed(function: Callable[..., T], work: Callable[[], T]) -> Data:
         return {"error": secrets.redact("; ".join(found.message for found in error.diagnostics)), "code": error.code}
     except Exception as error:
         code = "io" if isinstance(error, OSError | OperationalError) else "issue-failed"
-        return {
-            "error": secrets.redact(f"{function.__name__} failed with {type(error).__name__}: {error}"),
-            "code": code,
-        }
+        return {"error": secrets.redact(f"{function.__name__} failed with {crash(error)}"), "code": code}
 
 
 def _unpacked(function: Callable[..., T], packed: Data) -> T:

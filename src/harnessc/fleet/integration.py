@@ -35,7 +35,7 @@ def _run(site: Site, work: Work, name: str, listed_at: str) -> Ran | None:
     """Nothing if the project has no such command. Only installing has the network."""
     book = site.lifecycle(work).book
     try:
-        entry, words = command_for(book, Gate(exec=name, network=name == "install"), listed_at)
+        entry, words = command_for(book, Gate(exec=name, network=name == "install"), book.workspace.here, listed_at)
     except HarnesscError as error:
         return None if error.code == "gate" else Ran(name=name, command=name, exit_code=1, output=str(error))
     gate, command = gate_in(book.workspace.here, site.project, [entry]), shlex.join([entry.command, *words])
@@ -105,4 +105,5 @@ def integrate(site: Site, work: Work) -> Verdict:
         notes=notes,
         regressions=[one.split("\n")[0] for one in faults],
     )
-    return Verdict(work=work, faults=faults, notes=notes)
+    is_installed = "install" not in now or not now["install"].exit_code
+    return Verdict(work=work, faults=faults, notes=notes, is_installed=is_installed)

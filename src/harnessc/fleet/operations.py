@@ -191,7 +191,7 @@ class Fleet:
             book = self.site.lifecycle(Work.model_validate(row["work"]) if row.get("work") else None).book
             evidence = reporting.report(book, book.open(row["track"])) if row.get("track") else ""
             return (
-                f"{evidence}\nIt is {row['state']}. {reporting.plain(row['detail'])} {row.get('url', '')}".strip()
+                f"{evidence}\nOutcome: {row['state']}. {reporting.plain(row['detail'])} {row.get('url', '')}".strip()
                 + "\n"
             )
         status, book = self.status(), self.site.lifecycle().book

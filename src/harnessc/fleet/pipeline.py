@@ -7,6 +7,8 @@ from harnessc.fleet import steps
 from harnessc.fleet.flows import conditional, flow, gate, loop, parallel
 from harnessc.fleet.values import Issue, Outcome, Task, Verdict, Work
 
+_NOT_INSTALLED = "installing fails, so the tests prove too little; mend `install` under exec in policy.yaml"
+
 
 @flow
 def pipeline(issue: Issue) -> Outcome:
@@ -91,9 +93,10 @@ def land(known: Outcome) -> Outcome:
     assert known.work
     work = steps.catch_up(known.work, True)
     steps.enter(work, "integration")
-    gate(fault.partition("\n")[0] for fault in steps.integrate(work).faults)
+    verdict = steps.integrate(work)
+    gate(fault.partition("\n")[0] for fault in verdict.faults)
     steps.enter(work, "pull-request")
-    if objections := steps.merge(work, known.pull):
+    if objections := steps.merge(work, known.pull) if verdict.is_installed else [_NOT_INSTALLED]:
         return known.model_copy(update={"work": work, "detail": f"Not merged: {'; '.join(objections)}."})
     steps.enter(work, "done")
     return known.model_copy(update={"state": "merged", "work": work, "detail": ""})

@@ -167,7 +167,7 @@ def compose(verdict: Verdict) -> Description:
 def _evidence(verdict: Verdict) -> str:
     book = Site.current.lifecycle(verdict.work).book
     report = reporting.report(book, book.open(verdict.work.track)).partition("\n")[2]
-    return "## Evidence\n\n" + "".join(f"- {reporting.plain(note)}\n" for note in verdict.notes) + report
+    return f"## Evidence\n{report}"
 
 
 @step

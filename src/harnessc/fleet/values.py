@@ -151,3 +151,4 @@ class Verdict(Value):
     work: Work
     faults: list[str] = []
     notes: list[str] = []
+    is_installed: bool = True

@@ -40,7 +40,9 @@ def with_guard(project: Project, targets: Sequence[Target]) -> tuple[Project, li
                 if hook.adapt
                 else "the guard cannot run there, so only native rules and the git hook hold"
             )
-            warnings.append(hook.loss("unsupported" if hook.adapt else "not-enforced", None, target.name, message))
+            loss = hook.loss("unsupported" if hook.adapt else "not-enforced", None, target.name, message)
+            is_implied = project.workflows and project.policy and not (hook.adapt or project.policy.model_fields_set)
+            warnings.append(loss._replace(severity="note") if is_implied else loss)
     for rule in project.policy.permissions() if project.policy and project.is_guarded else ():
         if rule.action != "allow" and not {"|", "&&", "||", ";"}.isdisjoint(rule.shell.split()):
             message = "the guard judges each command of a pipe or a list alone, so this never matches; name one of them"

@@ -44,6 +44,9 @@ def audit(book: Book, only: str = "") -> Audit:
         result.tracks, result.entries = result.tracks + 1, result.entries + len(track.entries)
         result.seals += len(sealed.get(name, ()))
         result.problems += track.forgeries
+        if name not in committed and book.store.read(name).anchor is None:
+            message = "neither an anchor nor git knows this ledger, so a cut tail would not show; commit it"
+            result.problems.append(Diagnostic("tampered", message, track.path, 1, "warning"))
         lost = [
             f"that commit {commit} sealed"
             for entry, commit in sealed.get(name, {}).items()
@@ -113,6 +116,8 @@ def seal(book: Book, name: str, message_file: str = "") -> tuple[str, str]:
     trailer = f"{SEAL}: {name} {book.open(name).entries[-1]['hash']}"
     if not book.workspace.has_git:
         raise HarnesscError.of("git", "a seal goes into a commit, and this is no git repository; run `git init`")
+    if book.workspace.here != book.workspace.root:
+        raise HarnesscError.of("git", f"the ledger is committed in the main worktree; seal it in {book.workspace.root}")
     path = os.path.abspath(message_file) if message_file else os.path.join(book.workspace.state, "SEAL_MSG")
     if not book.dry_run:
         with book.locked(name):

@@ -70,7 +70,9 @@ class Book:
         return found or Policy()
 
     def now(self) -> datetime:
-        return self._clock().astimezone(UTC)
+        if not isinstance(time := self._clock(), datetime):
+            raise HarnesscError.of("bad-value", f"the clock gave a {type(time).__name__}; `now` must return a datetime")
+        return time.astimezone(UTC)
 
     @cached_property
     def author(self) -> str:
@@ -178,7 +180,11 @@ class Book:
         return self.workspace.inside(archived if os.path.isdir(archived) and not os.path.isdir(live) else live, name)
 
     def shown(self, track: str, name: str) -> str:
-        return f"{track}/{name}" if self._folder and name else self.workspace.shown(self.document(track, name))
+        """In full from another worktree, whose own copy of a document is not the one that is read."""
+        if self._folder and name:
+            return f"{track}/{name}"
+        path = self.document(track, name)
+        return self.workspace.shown(path) if self.workspace.here == self.workspace.root else path
 
     def read(self, track: str, name: str) -> str:
         return documents.read_text(self.document(track, name), self.shown(track, name))

@@ -47,12 +47,6 @@ def _plan(book: Book, track: Track, gate: Gate) -> Iterator[str]:
         yield f"{book.shown(track.id, documents.PLAN)} has no tasks; add lines such as `- [ ] Task 1: ...`"
 
 
-def open_tasks(book: Book, track: Track, gate: Gate | None = None) -> Iterator[str]:
-    done = book.done(track, plan := book.plan(track.id))
-    if left := [name for name in plan.tasks if name not in done]:
-        yield f"{', '.join(left[:5])}{' and more' * (len(left) > 5)} not done; see `harnessc track next {track.id}`"
-
-
 def _stories(book: Book, track: Track, gate: Gate) -> Iterator[str]:
     if not (stories := [said["story"] for said in track.said("story") if not book.open(said["story"]).is_given_up]):
         yield f"it has no stories; start each with `harnessc track new ID --parent {track.id}`"
@@ -67,7 +61,7 @@ def _reachability(book: Book, track: Track, gate: Gate) -> Iterator[str]:
     folder, base = book.repository(gate.repository), track.created["bases"].get(gate.repository, {}).get("commit")
     old = {*Git(folder).paths("ls-tree", "-r", "--name-only", base)} if base else set()
     graph, spec = CodeIndex(folder).dependencies(), book.read(track.id, documents.SPEC)
-    product = {path for path in graph if not reviews.TEST_PATH.search(path)}
+    product = {path for path in graph if not (reviews.TEST_PATH.search(path) or "/." in f"/{path}")}
     reached = [path for path in product if path in old or path in spec]
     seen = {*reached}
     for path in reached:
@@ -95,7 +89,7 @@ _CHECKS: dict[str, Check] = {
     "criteria": _criteria,
     "documents": lambda book, track, gate: _unfinished(book, track, gate.documents),
     "plan": _plan,
-    "tasks": open_tasks,
+    "tasks": lambda book, track, gate: reviews.open_tasks(book, track),
     "stories": _stories,
     "landed": _landed,
     "baseline": _baseline,

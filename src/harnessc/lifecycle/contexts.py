@@ -36,7 +36,7 @@ class Context:
 def _readings(book: Book, track: Track) -> list[Reading]:
     wanted, places = track.workflow.phase(track.phase).context, {}
     for name in (one.removeprefix("track:") for one in wanted if one.startswith("track:")):
-        places[book.shown(track.id, name)] = book.document(track.id, name)
+        places[f"{book.plans}/{track.id}/{name}"] = book.document(track.id, name)
     for path in Checkout(book.workspace.here).paths([one for one in wanted if not one.startswith("track:")]):
         places[path] = os.path.join(book.workspace.here, path)
     present = {shown: path for shown, path in places.items() if os.path.isfile(path)}

@@ -18,7 +18,7 @@ BLANK = "<fill in>"
 _QUESTIONS = ("What did you try, and where?", "What did you see?")
 _VERDICT = "Do you accept it? (yes or no)"
 _NO_ANSWER = re.compile(
-    r"(?i)\W*(?:n/?a|none|null|x+|todo|tbd|fixme|placeholder|fill in|test|asdf|<[^<>]*>|\[[^\[\]]*\])?\W*"
+    r"(?i)\W*(?:n/?a|none|null|x+|todo|tbd|fixme|placeholder|fill in|test|asdf|<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\})?\W*"
 )
 _ABOUT = re.compile(r"<!-- files: (\w+) -->")
 
@@ -96,7 +96,7 @@ def confirmation(book: Book, track: Track, gate: str) -> tuple[Data, str]:
         line, answer = answers.get(" ".join(question.lower().split()), (1, ""))
         if _NO_ANSWER.fullmatch(answer) or BLANK in answer.lower() or documents.PLACEHOLDER.match(answer):
             raise HarnesscError.of("bad-form", f'"{question}" has a placeholder or no answer; answer it', path, line)
-    if not re.match(r"(?i)\W*(?:yes|y)\b", answer):
+    if not re.match(r"(?i)\W*(?:yes|y)\b(?!\W*(?:but\b|(?:or |and )?no\W*$))", answer):
         raise HarnesscError.of("bad-form", "the form does not say yes, so there is nothing to confirm", path, line)
     if (found := _ABOUT.search(text)) and found[1] != _about(binding):
         message = "the files have changed since this form was written; check them again, then delete this line"

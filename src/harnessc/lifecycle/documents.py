@@ -37,16 +37,17 @@ _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] )?(.*)")
 
 
 class Criterion(NamedTuple):
-    """One that says `(manual)` is for a person to judge, and needs no test."""
+    """One marked `(manual)` is for a person, and needs no test. `again` is a later item's line with the same id."""
 
     id: str
     text: str
     tests: tuple[str, ...]
     line: int
+    again: int = 0
 
     @property
     def is_manual(self) -> bool:
-        return "(manual)" in self.text.lower()
+        return bool(re.search(r"(?i)^\W*\(manual\)|\(manual\)\W*$", self.text))
 
 
 def read_text(path: str, shown: str) -> str:
@@ -64,13 +65,13 @@ def read_text(path: str, shown: str) -> str:
 
 def without_comments(text: str) -> str:
     """Lines keep their numbers."""
-    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text.replace("\xa0", " "))
 
 
 def prose_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line outside code fences, with its number."""
     fence = ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.replace("\xa0", " ").split("\n"), 1):
         mark = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line) if "``" in line or "~~" in line else None
         if mark and (not fence or mark[1].startswith(fence)):
             fence = "" if fence else mark[1]
@@ -99,10 +100,19 @@ def criteria(spec: str, matrix: str = "") -> list[Criterion]:
     """Tests are named after `tests:` on a criterion's line, or in a row of the matrix that starts with its id."""
     lines, found = list(_criteria_lines(spec)), dict[str, Criterion]()
     named = [(number, f"AC{int(match[1][:9])}", match[2]) for number, line in lines if (match := _NAMED.match(line))]
-    items = [(number, match[1]) for number, line in lines if (match := _ITEM.match(line))]
-    for number, name, text in named or [(number, f"AC{at}", text) for at, (number, text) in enumerate(items, 1)]:
+    items = {number: match[1] for number, line in lines if (match := _ITEM.match(line))}
+    unnamed = sorted(items.keys() - {number for number, _, _ in named})
+    free = max((int(name[2:]) for _, name, _ in named), default=0) + 1
+    for number, name, text in (
+        *named,
+        *((number, f"AC{at}", items[number]) for at, number in enumerate(unnamed, free)),
+    ):
         listed = re.search(r"(?i)\btests?: *([^()]*)", text)
-        found.setdefault(name, Criterion(name, text.strip(" |"), _test_names(listed[1]) if listed else (), number))
+        first = found.setdefault(
+            name, Criterion(name, text.strip(" |"), _test_names(listed[1]) if listed else (), number)
+        )
+        if {first.line, number} <= items.keys() and first.text != text.strip(" |"):
+            found[name] = first._replace(again=number)
     for name, tests in matrix_rows(matrix).items():
         if name in found:
             found[name] = found[name]._replace(tests=(*found[name].tests, *tests))

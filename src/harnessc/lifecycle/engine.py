@@ -1,6 +1,9 @@
 """The lifecycle, as one object for the command line, the server, the team, the fleet and hosts."""
 
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
@@ -13,9 +16,10 @@ from harnessc.lifecycle.book import Book, Clock
 from harnessc.lifecycle.budgets import Usage
 from harnessc.lifecycle.deciding import Person
 from harnessc.lifecycle.ledger import clean
-from harnessc.lifecycle.stores import FileStore, Store
+from harnessc.lifecycle.stores import FileStore, MemoryStore, Store
 from harnessc.lifecycle.track import Data, Track, pinned_form
 from harnessc.lifecycle.workspace import ARCHIVE, TRACKS, Workspace, checked_id
+from harnessc.locations import SOURCE
 from harnessc.model import Project
 from harnessc.workflows import BUDGET, Workflow
 
@@ -43,6 +47,8 @@ class Lifecycle:
         dry_run: bool = False,
     ) -> None:
         workspace = root if isinstance(root, Workspace) else Workspace.find(root, needs_source=project is None)
+        if isinstance(store, MemoryStore) and not documents and not os.path.isdir(workspace.inside(SOURCE)):
+            weakref.finalize(self, shutil.rmtree, documents := tempfile.mkdtemp(prefix="harnessc-"), True)
         self.book = Book(workspace, project, store, now, documents, dry_run)
         self.guards, self.observers = list(guards), list(observers)
 

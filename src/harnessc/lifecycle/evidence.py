@@ -43,7 +43,10 @@ class Evidence:
 
     def hashes(self, gate: Gate) -> Hashes:
         texts = {name: self.book.read(self.track.id, name) for name in gate.documents}
-        return self.checkout(gate).hashes(gate.files) | {
+        globs = gate.files
+        if globs is None and gate.human and self.checkout(gate).tracked is None:  # They accept what the others check.
+            globs = [one for other in self.track.workflow.gates.values() for one in other.files or ()] or None
+        return self.checkout(gate).hashes(globs) | {
             f"\0{name}": chain.digest(text.split()) for name, text in texts.items()
         }
 

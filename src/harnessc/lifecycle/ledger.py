@@ -68,7 +68,11 @@ def _against_anchor(
     present = {chain.hash_of(line): at for at, line in numbered}
     if missing := [entry for entry in anchored if entry not in present]:
         if history and (branch := history.branch_with(track, missing[-1])):
-            return [Diagnostic("elsewhere", f"{track} goes on in {branch}; switch to that, or merge it", path)]
+            return [
+                Diagnostic(
+                    "elsewhere", f"{track} goes on in {branch}; switch the main worktree to that, or merge it", path
+                )
+            ]
         cause = (
             "the ledger is gone"
             if stored.ledger is None

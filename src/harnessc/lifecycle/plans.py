@@ -12,7 +12,7 @@ from harnessc.syntax.globs import expand_braces, split_commas
 MAX_TASKS = 100_000
 MAX_FAULTS = 50
 _PHASE = re.compile(r" {0,3}#{1,6} +[*_]*phase\b *(\d{1,9}\b)?[\s:.*_-]*+(.*)", re.IGNORECASE)
-_BOX = re.compile(r"([ \t]*+)(?:[-*+]|\d+[.)]) +\[(.?)\](?!\() *(.*)")
+_BOX = re.compile(r"([ \t]*+)(?:[-*+]|\d+[.)]) *\[(.?)\](?!\() *(.*)")
 _LABEL = re.compile(
     r"[*_]*task *(\d{1,9}(?:\.\d{1,9})*+[a-z]?)?\b[*_]* *(?(1)[:.)\u2013\u2014-]?|:)[*_]* *(.*)", re.IGNORECASE
 )
@@ -20,6 +20,8 @@ _NOTE = re.compile(r"\s*([\w-]+(?: on)?)\s*:(.*)", re.DOTALL)
 _MARKS = {" ": "open", "": "open", "~": "open", "x": "done", "X": "done", "-": "done", "!": "blocked"}
 _TASK_NOTES = ("files", "depends", "repo", "gates", "bead")
 _PHASE_NOTES = ("execution", "depends")
+_SECOND_NOTE = re.compile(rf"(?i)[\s;,|]({'|'.join((*_TASK_NOTES, *_PHASE_NOTES))})(?: on)?:")
+_TWO_PATHS = re.compile(r"(?:\.\w+|[/*]) +\S")
 
 
 @dataclass(slots=True)
@@ -170,7 +172,12 @@ class _Reader:
             return self.fault(
                 line, f'no annotation "{key}" here{advice or did_you_mean(key, known, "use " + ", ".join(known))}'
             )
-        items = [item.strip("`") for item in split_commas(value) if item.lower() != "none"]
+        if other := _SECOND_NOTE.search(value):
+            return self.fault(line, f"a comment takes one annotation; give `{other[1]}` one of its own")
+        spelt = [item for item in split_commas(re.sub(r"[;\n]", ",", value)) if item and item.lower() != "none"]
+        if key == "files" and any(_TWO_PATHS.search(item) and "`" not in item for item in spelt):
+            return self.fault(line, "put commas between files, and backticks around a name that has a space")
+        items = [name for item in spelt for name in re.findall(r"`([^`]+)`", item) or [item.strip("`")]]
         if key == "depends":
             stage.depends = stage.depends if task else []
             names = (name for item in items for name in re.split(r"(?<=\d)\s+(?:and\s+)?(?=[a-zA-Z\d])", item))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
-from harnessc.lifecycle import documents
+from harnessc.lifecycle import documents, reports
 from harnessc.lifecycle.book import Book
 from harnessc.lifecycle.evidence import Evidence
 from harnessc.lifecycle.reviews import TEST_PATH
@@ -53,23 +53,26 @@ def disagreements(book: Book, track: Track) -> Iterator[Diagnostic]:
         if is_behind and not (standing := look.standing(name)).holds:
             yield Diagnostic("gate", f"{name} is {standing.state}: {standing.reason}")
     code = book.checkout(track, book.workspace.here)
-    if named := [(one, test) for one in criteria.values() for test in one.tests]:
-        yield from _unwritten(code.folder, code.paths(["**"]), named, spec)
+    if criteria:
+        yield from _untested(code.folder, code.paths(["**"]), [*criteria.values()], spec)
 
 
-def _unwritten(
-    folder: str, paths: list[str], named: list[tuple[documents.Criterion, str]], spec: str
-) -> Iterator[Diagnostic]:
-    """A test is real if some file of tests has its name."""
+def _untested(folder: str, paths: list[str], criteria: list[documents.Criterion], spec: str) -> Iterator[Diagnostic]:
+    """A test is real if some file of tests has its name. A criterion that names none must be named by one."""
     texts = []
     for path in filter(TEST_PATH.search, paths):
         try:
             texts.append(documents.read_text(f"{folder}/{path}", path))
         except HarnesscError:  # A binary fixture.
             continue
-    for criterion, test in named:
-        if not any(test.replace("::", ".").rpartition(".")[2].partition("[")[0] in text for text in texts):
-            yield Diagnostic("mismatch", f"{criterion.id} names {test}, which no test file has", spec, criterion.line)
+    mentioned = {name for text in texts for name in reports.criteria_in(text)}
+    for one in criteria:
+        for test in one.tests:
+            if not any(test.replace("::", ".").rpartition(".")[2].partition("[")[0] in text for text in texts):
+                yield Diagnostic("mismatch", f"{one.id} names {test}, which no test file has", spec, one.line)
+        if not (one.tests or one.is_manual or one.id in mentioned):
+            message = f"no test is known for {one.id}; put its id in a test's name, or `(tests: NAME)` on this line"
+            yield Diagnostic("mismatch", message, spec, one.line, "warning")
 
 
 def _of_tasks(book: Book, track: Track) -> Iterator[Diagnostic]:

@@ -49,7 +49,9 @@ class Checkout:
     def paths(self, globs: Sequence[str] | None) -> list[str]:
         """A name with no wildcard is a file or a folder, and a file that is named so counts even if git ignores it."""
         if globs is None and self.tracked is None:
-            message = "there is no git repository and the gate names no files, so nothing can bind its evidence"
+            message = (
+                "no git repository tracks this folder and the gate names no files, so nothing can bind its evidence"
+            )
             raise HarnesscError.of("gate", f"{message}; run `git init`, or give the gate `files`")
         if globs is None:
             return [path for path in self.tracked or () if self.counts(path)]

@@ -83,9 +83,18 @@ def report(book: Book, track: Track) -> str:
         "",
         f"Track {track.id}, workflow {plain(track.workflow.name)}: {route}.",
     ]
-    if criteria := book.criteria(track.id):
+    if (criteria := book.criteria(track.id)) and tests:
         lines += ["", "| Criterion | Tests that passed |", "|---|---|"]
         lines += [f"| {one.id}: {plain(one.text)} | {plain(', '.join(tests.get(one.id, ())))} |" for one in criteria]
+    elif criteria:
+        lines += ["", *(f"- {one.id}: {plain(one.text)}" for one in criteria)]
+    for said in track.said("compared")[-1:]:
+        lines += [
+            "",
+            "The project's commands:",
+            "",
+            *(f"- {plain(one)}" for one in (*said["notes"], *said["regressions"])),
+        ]
     if last:
         lines += ["", "| Gate | Latest evidence | Files | Time |", "|---|---|---|---|"]
         lines += [

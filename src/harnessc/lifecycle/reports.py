@@ -68,6 +68,10 @@ def _words(name: str) -> str:
     return " " + " ".join(re.findall(r"\w+", plain))
 
 
+def criteria_in(text: str) -> list[str]:
+    return [f"AC{int(one)}" for one in re.findall(r"(?:(?<![A-Za-z])[Aa][Cc]|(?<=[a-z])A[Cc])[-_ ]?(\d{1,9})", text)]
+
+
 def cases_for(criteria: Iterable[Criterion], cases: list[Case]) -> Iterator[tuple[Criterion, list[Case], list[str]]]:
     """Each criterion's tests, and the ones that it names but that did not run. A test can also carry its id."""
     by_end: dict[str, list[tuple[str, Case]]] = {}
@@ -75,10 +79,8 @@ def cases_for(criteria: Iterable[Criterion], cases: list[Case]) -> Iterator[tupl
     for case in cases:
         words = _words(case.group) + _words(case.name)
         by_end.setdefault(words.rpartition(" ")[2], []).append((words, case))
-        for number in re.findall(
-            r"(?:(?<![A-Za-z])[Aa][Cc]|(?<=[a-z])A[Cc])[-_ ]?(\d{1,9})", f"{case.group} {case.name}"
-        ):
-            by_id.setdefault(f"AC{int(number)}", []).append(case)
+        for name in criteria_in(f"{case.group} {case.name}"):
+            by_id.setdefault(name, []).append(case)
     for criterion in criteria:
         found = {}
         for name, wanted in zip(criterion.tests, map(_words, criterion.tests), strict=True):

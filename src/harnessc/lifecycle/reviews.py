@@ -25,7 +25,7 @@ def uncommitted(book: Book, track: Track, folder: str) -> list[str]:
 
 def has_moved(book: Book, track: Track, name: str, reviewed: str, head: str = "HEAD") -> bool:
     """Later commits that touch only ledgers and plans do not count."""
-    git = Git(_folder := book.repository(name))
+    git = Git(book.repository(name))
     if not git.holds(head, reviewed):
         return True
     prefix = git.run("rev-parse", "--show-prefix")
@@ -50,6 +50,12 @@ def standing_reviews(book: Book, track: Track) -> list[Data]:
     ]
 
 
+def open_tasks(book: Book, track: Track) -> Iterator[str]:
+    done = book.done(track, plan := book.plan(track.id))
+    if left := [name for name in plan.tasks if name not in done]:
+        yield f"{', '.join(left[:5])}{' and more' * (len(left) > 5)} not done; see `harnessc track next {track.id}`"
+
+
 def objections(book: Book, track: Track, reviewers: int = 0) -> Iterator[str]:
     again = f"run `harnessc track review {track.id}`"
     if not track.of("reviewed"):
@@ -62,5 +68,6 @@ def objections(book: Book, track: Track, reviewers: int = 0) -> Iterator[str]:
         yield f"the reviewed commit has moved, or the acceptance criteria have changed; {again}"
     for review in standing:
         yield from (f"{review['reviewer']}'s review objects: {blocker}" for blocker in review["blockers"])
+    yield from (one for one in open_tasks(book, track) if all(one not in review["blockers"] for review in standing))
     if 0 < len(standing) < reviewers:
         yield f"it has {len(standing)} of {reviewers} reviews; {again} `--as` another reviewer"

@@ -1,16 +1,20 @@
 """Where a track stands and what comes next, and the one line about the whole project."""
 
 import json
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.lifecycle import budgets
 from harnessc.lifecycle.book import Book
-from harnessc.lifecycle.documents import PLAN, SPEC
+from harnessc.lifecycle.documents import PLAN, SPEC, criteria_hash, read_text
 from harnessc.lifecycle.evidence import Evidence, Standing
+from harnessc.lifecycle.stores import Stored
 from harnessc.lifecycle.track import Data, Track
 from harnessc.workflows import Transition
 
+RECENT_TRACKS = 10
 _MARKS = {"passed": "+", "excepted": "~"}
 
 
@@ -87,8 +91,17 @@ def track_status(book: Book, track: Track) -> TrackStatus:
         flags=[f"{task}{': ' * bool(task)}{reason}" for task, reason in flags(track).items()],
         folder=book.shown(track.id, ""),
         next=_next(look, ways[0]) if ways else [],
-        problems=track.forgeries,
+        problems=[*track.forgeries, *_unread_copy(book, track)],
     )
+
+
+def _unread_copy(book: Book, track: Track) -> Iterator[Diagnostic]:
+    here, root = book.workspace.here, book.workspace.root
+    copy = os.path.join(here, book.plans, track.id, SPEC)
+    text = read_text(copy, copy) if here != root else ""
+    if text and criteria_hash(text) != criteria_hash(book.read(track.id, SPEC)):
+        message = f"this copy has other criteria, and is not read; the live spec is {book.shown(track.id, SPEC)}"
+        yield Diagnostic("mismatch", message, copy, severity="warning")
 
 
 def _next(look: Evidence, way: Transition) -> list[str]:
@@ -98,6 +111,7 @@ def _next(look: Evidence, way: Transition) -> list[str]:
         own = {
             "review": f"track review {track.id}",
             "tasks": f"track next {track.id}",
+            "stories": "track list",
             "landed": f"track land {track.id}",
         }.get(gate.check)
         written = {"criteria": [SPEC], "plan": [PLAN], "documents": gate.documents}.get(gate.check, [])
@@ -107,31 +121,46 @@ def _next(look: Evidence, way: Transition) -> list[str]:
 
 
 def health(book: Book, name: str = "") -> list[Diagnostic]:
-    """Every ledger is held against its anchor. Evidence is judged for `name`, or else for the track last worked on.
+    """Every ledger is held against its anchor. Evidence is judged for `name`, or else for the work last done.
 
-    Other tracks' evidence goes stale as a matter of course while this one changes the files.
+    Other tracks' evidence goes stale as a matter of course while this one changes the files. Their exceptions count.
     """
     problems: list[Diagnostic] = []
-    times: dict[str, str] = {}
+    times, excused = dict[str, str](), list[str]()
     for one in book.store.tracks():
         try:
-            times[one] = _last_time(book, one, problems)
+            times[one] = _last_time(book, one, stored := book.store.read(one), problems)
+            excused += [one] * (b'"type":"excepted"' in (stored.ledger or b"") and not name)
         except HarnesscError as error:
             problems += [found for found in error.diagnostics if found.code != "elsewhere"]
-    if problems or not (name or times):
+    if problems:
         return problems
-    track = book.open(name or max(times, key=times.__getitem__))
-    status = track_status(book, track)
+    for track in map(book.open, [name] if name else sorted(times, key=times.__getitem__, reverse=True)[:RECENT_TRACKS]):
+        problems += [*track.forgeries, *_troubles(book, track)]
+        if track.of("verified"):
+            break
+    for track in map(book.open, excused):
+        problems += _troubles(book, track, only="expired")
+    return [*dict.fromkeys(problems)]
+
+
+def _troubles(book: Book, track: Track, only: str = "") -> Iterator[Diagnostic]:
+    if track.is_closed:
+        return
     behind = {gate for step in track.route for gate in step.gates}
-    for gate in status.gates:
-        if gate.state in ("stale", "expired") or (not gate.holds and gate.gate in (*behind, "budget")):
-            problems.append(Diagnostic("gate", f"{track.id}: {gate.gate} is {gate.state}: {gate.reason}"))
-    return [*track.forgeries, *problems]
+    commands = {name for name, gate in track.workflow.gates.items() if gate.is_command}
+    for gate in track_status(book, track).gates:
+        is_due = gate.gate in (*behind, "budget") or (gate.state == "failed" and gate.gate in commands)
+        if only in ("", gate.state) and (gate.state in ("stale", "expired") or (is_due and not gate.holds)):
+            yield Diagnostic("gate", f"{track.id}: {gate.gate} is {gate.state}: {gate.reason}")
+    try:
+        book.plan(track.id)
+    except HarnesscError as error:
+        yield from () if only else error.diagnostics
 
 
-def _last_time(book: Book, name: str, problems: list[Diagnostic]) -> str:
+def _last_time(book: Book, name: str, stored: Stored, problems: list[Diagnostic]) -> str:
     """A ledger that equals its anchor was checked when that was written."""
-    stored = book.store.read(name)
     if stored.ledger and stored.ledger == stored.anchor:
         try:
             last = json.loads(stored.ledger[stored.ledger.rfind(b"\n", 0, -1) + 1 :])

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.lifecycle.workspace import ARCHIVE, TRACKS, Workspace, is_id, make_ignored
+from harnessc.locations import STATE
 from harnessc_base import files, locking
 
 LEDGER = "ledger.jsonl"
@@ -67,6 +68,8 @@ class FileStore:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.folder, self.anchors = workspace.inside(TRACKS), os.path.join(workspace.state, "anchors")
+        if workspace.has_git and os.path.isdir(earlier := os.path.join(workspace.root, STATE, "tracks", "anchors")):
+            self.anchors = workspace.inside(earlier)  # The tracks began before `git init`.
         self._held = threading.local()
 
     def tracks(self) -> list[str]:

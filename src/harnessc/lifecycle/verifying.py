@@ -28,7 +28,7 @@ from harnessc_sandbox.shell.effects import Effect
 
 FIRST_PAUSE_SECONDS = 0.25
 MAX_OUTPUT = 2**24
-_NEVER_RAN = (126, 127)
+_NEVER_RAN = (126, 127, 130, 137, 143, -2, -9, -15)  # Not found, not runnable, or ended from outside.
 _NO_TESTS_FOUND = 5  # From pytest and unittest.
 
 
@@ -46,13 +46,13 @@ class Verified:
     stderr: str = ""
 
 
-def command_for(book: Book, gate: Gate, folder: str) -> tuple[AllowedCommand, list[str]]:
+def command_for(book: Book, gate: Gate, folder: str, listed_at: str = "") -> tuple[AllowedCommand, list[str]]:
     """Tools keep their caches in a folder of the project's own, as the home folder is read-only to them."""
     entry, words = book.policy.exec.get(gate.exec), gate.run
     if entry is None and gate.exec in DETECTED_COMMANDS:
         from harnessc.codemap import detect_commands
 
-        words = getattr(detect_commands(folder), gate.exec) or []
+        words = getattr(detect_commands(listed_at or folder), gate.exec) or []
     if entry is None and not words:
         message = f"the project has no {gate.exec} command; add `{gate.exec}: {{command: ..., args: [...]}}`"
         raise HarnesscError.of("gate", f"{message} under exec in policy.yaml")
@@ -61,6 +61,10 @@ def command_for(book: Book, gate: Gate, folder: str) -> tuple[AllowedCommand, li
     cache = os.path.join(user_folder("CACHE"), "gates", sha256(os.fsencode(book.workspace.root)).hexdigest()[:16])
     # Python would trust its bytecode after an edit that keeps the size within one second.
     values = {"XDG_CACHE_HOME": cache, "npm_config_cache": f"{cache}/npm", "PYTHONDONTWRITEBYTECODE": "1"}
+    is_python = any(os.path.isfile(os.path.join(folder, name)) for name in ("pyproject.toml", "setup.py"))
+    if is_python and folder != book.workspace.root and "PYTHONPATH" not in entry.env:
+        # An editable install would have a worktree's tests import the main checkout's code.
+        values["PYTHONPATH"] = os.pathsep.join((os.path.join(folder, "src"), folder))
     return replace(allowed("gate", entry), writes=[*entry.writes, cache], values=values), completed(entry, [])
 
 
@@ -106,7 +110,7 @@ class _Run:
             raise HarnesscError.of("budget", budget.reason)
         folder, hashes, binding = before.checkout(gate).folder, before.hashes(gate), before.binding(self.name)
         entry, words = command_for(self.book, gate, folder)
-        self._check_rights(entry, words, folder)
+        self._check_rights(entry := replace(entry, name=self.name), words, folder)
         if budget.state == "passed" and (minutes := budgets.budgets_of(before.track).get("minutes")):
             entry = replace(entry, timeout=min(entry.timeout, minutes.left * 60))
         runner, command = gate_in(folder, self.book.project, [entry]), [entry.command, *words]
@@ -185,6 +189,8 @@ class _Run:
     def _is_red(self, result: ExecResult, command: list[str]) -> bool:
         code, finds_tests = result.exit_code, any(word.endswith(("pytest", "unittest")) for word in command)
         is_idle = code in _NEVER_RAN or (code == _NO_TESTS_FOUND and finds_tests)
+        module = command[command.index("-m") + 1] if "-m" in command[:-1] else ""
+        is_idle |= bool(module) and result.stderr.rstrip().endswith(f"No module named {module}")
         return bool(code) and not (is_idle or result.timed_out or code in self.gate.transient)
 
     def _read_reports(self, folder: str, said: Data) -> list[str]:
@@ -212,11 +218,14 @@ class _Run:
         faults, said["tests"] = [], {}
         for criterion, found, absent in reports.cases_for(self.book.criteria(self.track.id), cases):
             said["tests"][criterion.id] = [case.name[:200] for case in found if case.outcome == "passed"][:20]
-            if absent := absent + [case.name for case in found if case.outcome == "skipped"]:
+            if criterion.again:
+                faults.append(f"{criterion.id} stands again on line {criterion.again} of the spec; renumber one")
+            elif absent := absent + [case.name for case in found if case.outcome == "skipped"]:
                 faults.append(f"{absent[0]}, a test of {criterion.id}, did not run")
             elif not (found or criterion.is_manual):
                 faults.append(
-                    f"no test ran for {criterion.id}; put its id in a test's name, or `(tests: NAME)` on its line"
+                    f"no test ran for {criterion.id}; put its id in a test's name, "
+                    f"or `(tests: NAME)` on line {criterion.line}"
                 )
         return faults
 

@@ -44,6 +44,10 @@ class Workspace:
     def find(cls, folder: str | os.PathLike[str] = ".", *, needs_source: bool = True) -> "Workspace":
         start = os.path.realpath(folder)
         found = locations.find_root(start)
+        if not found and f"/{WORKTREES}/" in (spelt := start.replace(os.sep, "/")):  # A worktree of another repository.
+            owner = cls.find(spelt.partition(f"/{WORKTREES}/")[0], needs_source=False)
+            if _common(start) != _common(owner.root):
+                return owner
         here = root = found or start
         said = Git(here).ask("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
         state = os.path.join(root, STATE, "tracks")
@@ -51,8 +55,8 @@ class Workspace:
             common, top = map(os.path.realpath, said.split("\n"))
             main = os.path.dirname(common)
             if os.path.basename(common) != ".git":  # A submodule, or a bare repository, whose worktrees are as clones.
-                owner = Git(top.replace(os.sep, "/").partition(f"/{WORKTREES}/")[0])
-                common, main = owner.run("rev-parse", "--absolute-git-dir", "--show-toplevel").split("\n")
+                holder = Git(top.replace(os.sep, "/").partition(f"/{WORKTREES}/")[0])
+                common, main = holder.run("rev-parse", "--absolute-git-dir", "--show-toplevel").split("\n")
             # A worktree has no source of its own while that is uncommitted.
             shared = locations.find_root(os.path.join(main, os.path.relpath(here, top)))
             inner = os.path.relpath(shared, main) if shared else os.path.relpath(here, top)
@@ -78,6 +82,10 @@ class Workspace:
         if not is_within(real, self.root) or ".git" in self.shown(real).lower().split("/"):
             raise HarnesscError.of("path-escape", "this leads out of the project; remove the link", "/".join(steps))
         return path
+
+
+def _common(folder: str) -> str | None:
+    return Git(folder).ask("rev-parse", "--path-format=absolute", "--git-common-dir")
 
 
 def make_ignored(folder: str) -> None:

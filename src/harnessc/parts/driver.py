@@ -59,7 +59,8 @@ class Signal(NamedTuple):
     """What a line of output says. By `ready`, the harness's start hook has run if it ever will.
 
     `tokens` is one request's, and `total` the whole session's. `capped` means that the share is spent.
-    `failure` says that the command in `text` failed, whatever its result claims.
+    `failure` says that the command in `text` failed, whatever its result claims. A `retry` that is not `ok` is
+    in vain.
     """
 
     kind: Literal[
@@ -70,6 +71,7 @@ class Signal(NamedTuple):
         "tool",
         "result",
         "failure",
+        "retry",
         "tokens",
         "total",
         "capped",

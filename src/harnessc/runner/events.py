@@ -7,7 +7,7 @@ from typing import Any, Literal
 Data = dict[str, Any]
 Kind = Literal[
     "started", "text", "thinking", "tool", "result", "denied", "usage", "ended", "asked", "answered",
-    "user", "delegated", "reported", "notice", "turn",
+    "notice", "user", "delegated", "reported", "turn",
 ]  # fmt: skip
 YES, NO = "yes", "no"
 
@@ -17,7 +17,7 @@ class Event:
     """Secrets are redacted. `call` pairs a `tool` with its `result`, and a `delegated` with its `reported`.
 
     A `tool` has its name as `data["tool"]` and its subject as `text`. `usage` has the totals of all who run, as
-    `data["cost"]` and `data["tokens"]`. `ended` has `data["status"]`. The last five kinds are a team's.
+    `data["cost"]` and `data["tokens"]`. `ended` has `data["status"]`. The last four kinds are a team's.
     """
 
     kind: Kind

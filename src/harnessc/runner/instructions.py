@@ -1,9 +1,10 @@
 """An agent artifact as the text and the servers that any harness can be started with."""
 
 import os
+from collections.abc import Iterable, Iterator
 
 from harnessc import linking
-from harnessc.diagnostics import HarnesscError, did_you_mean
+from harnessc.diagnostics import Diagnostic, HarnesscError, did_you_mean
 from harnessc.model import OWN_SERVER, Agent, Artifact, McpServer, Project, Skill
 from harnessc_base import files
 
@@ -52,3 +53,14 @@ def servers_of(project: Project, agent: Agent, harness: str) -> list[McpServer]:
         for one in _own(project, "mcp", [n for n in names if n != OWN_SERVER], harness)
         if isinstance(one, McpServer)
     ]
+
+
+def unknown_roles(project: Project, roles: Iterable[str]) -> Iterator[Diagnostic]:
+    own = [agent.name for agent in project.agents]
+    for name in (name for name in roles if name not in own):
+        from harnessc.built_in import curated
+
+        if name not in (known := [*own, *(agent.name for pack in ("team", "fleet") for agent in curated(pack).agents)]):
+            yield Diagnostic(
+                "unknown-agent", f'`roles` names no agent "{name}"{did_you_mean(name, known)}', severity="warning"
+            )

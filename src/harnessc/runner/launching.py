@@ -78,9 +78,13 @@ def started(
                     stream.close()
 
 
+def may_live(pid: int) -> bool:
+    return not os.path.isdir("/proc/self") or os.path.exists(f"/proc/{pid}")
+
+
 def end_orphan(record: Data) -> None:
     """Linux ends an agent with its runner; other systems do not. A process id can be reused, so its age must fit."""
-    if not record.get("pid"):
+    if not (record.get("pid") and may_live(record["pid"])):
         return
     with needing("run"):
         import psutil

@@ -5,6 +5,7 @@ import os
 import subprocess
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -93,7 +94,7 @@ class Run:
         self.warden: Warden
         self._secrets, self._waiting = set[str](), list[None]()
         self._calls: dict[str, Signal | None] = {}
-        self._unsaid = Signal("text")
+        self._unsaid, self._unreported = Signal("text"), Counter[str]()
         self._lock = threading.RLock()
 
     @property
@@ -160,6 +161,10 @@ class Run:
                 self._say(signal)
             elif signal.kind in ("tool", "result", "failure"):
                 self._on_call(signal)
+            elif signal.kind == "retry":
+                self.emit("notice", signal.text, ok=False)
+                if not signal.ok:
+                    self.stop("failed", f"{signal.text}; check the key, or sign in again")
             elif signal.kind in ("tokens", "total"):
                 self.meter.take(signal)
                 self.runner.spent(self)
@@ -184,11 +189,21 @@ class Run:
         elif signal.kind == "tool" and signal.call not in self._calls:
             given = signal.input if isinstance(signal.input, dict) else {}
             self._calls[signal.call], self.said = signal._replace(input=given), ""
+            self._unreported[str(given.get("command"))] -= 1
             self.emit("tool", self._subject(given), f"{self.id}/{signal.call}", tool=signal.text)
         elif signal.kind == "result" and (begun := self._calls.get(signal.call)):
             command, self._calls[signal.call] = str((begun.input or {}).get("command")), None
             is_good = self.succeeded.setdefault(command, signal.ok) if begun.text == "shell" else signal.ok
             self.emit("result", "" if is_good else self.clean(signal.text)[-500:], f"{self.id}/{signal.call}", is_good)
+
+    def tell_unreported(self) -> None:
+        """Codex says nothing of a command that its own sandbox stopped."""
+        for number, command in enumerate(self._unreported.elements()):
+            self.emit(
+                "tool", self._subject({"command": command}), call := f"{self.id}/unreported-{number}", tool="shell"
+            )
+            self.emit("result", f"{self.harness} gave no result; its own sandbox may have stopped it", call, False)
+        self._unreported.clear()
 
     def _subject(self, given: Data) -> str:
         value = next((given[key] for key in _SUBJECTS if given.get(key)), "")
@@ -225,6 +240,7 @@ class Run:
         if not (reason := self._count_call() or self.warden.objection(call, effects, may_ask=not is_past)):
             for command in call.commands if call.tool == "shell" else ():
                 self.succeeded.pop(command, None)
+                self._unreported[command] += not command.lstrip().startswith("apply_patch")
             if self.watch:
                 self.watch(call, effects)
         else:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
 from harnessc import locations
@@ -16,7 +17,7 @@ from harnessc.parts.driver import Tokens
 from harnessc.runner import launching
 from harnessc.runner.backends import Backend, find_backend, first_installed
 from harnessc.runner.events import Ask, Data, Event, Listener, Question
-from harnessc.runner.instructions import instructions_of, named, servers_of
+from harnessc.runner.instructions import instructions_of, named, servers_of, unknown_roles
 from harnessc.runner.metering import Meter
 from harnessc.runner.records import Shelf
 from harnessc.runner.run import Result, Run
@@ -67,6 +68,7 @@ class Runner:
         self._running: list[Run] = []
         self._asking, self._saving = threading.Lock(), threading.Lock()
         self.withheld = withheld
+        self.warnings += unknown_roles(self.project, self.settings.roles)
 
     @cached_property
     def policy(self) -> Data:
@@ -89,9 +91,9 @@ class Runner:
 
     def credential(self, harness: str) -> str:
         """The caller's; or with `billing: key`, the one in the system's keyring."""
-        if self.settings.billing == "key" and harness not in self.credentials:
-            with needing("run"):
-                import keyring
+        if self.settings.billing == "key" and harness not in self.credentials and find_spec("keyring"):
+            import keyring
+
             try:
                 self.credentials[harness] = keyring.get_password(KEYRING, harness) or ""
             except keyring.errors.KeyringError:  # There is none here, so the key has to be in its variable.
@@ -176,6 +178,8 @@ class Runner:
                 prompt = GO_ON
         except BaseException as error:
             run.stop("cancelled" if isinstance(error, KeyboardInterrupt) else "failed", str(error))
+            if isinstance(error, KeyboardInterrupt):
+                error.args = (f"go on with `--resume {run.id}`",)
             raise
         finally:
             has_ended.set()
@@ -208,6 +212,8 @@ class Runner:
 
     def _result(self, run: Run) -> Result:
         outcome = run.outcome
+        if self.backends[run.harness].capabilities.reads_by_shell:
+            run.tell_unreported()
         is_done = outcome is not None and outcome.kind == "done"
         status, reason = run.end or (
             ("done", "") if is_done else ("failed", outcome.text if outcome else "it gave no result")
@@ -219,6 +225,14 @@ class Runner:
         self.save(run, status=status, total=run.meter.total, usage=asdict(result.usage))
         run.emit("ended", result.reason or status, ok=result.ok, status=status, run=run.id)
         return result
+
+    def runs(self) -> list[Data]:
+        """This folder's, newest first."""
+        found = [one for one in self.shelf.all() if one.get("folder") == self.folder]
+        for one in found:
+            if one["status"] == "running" and not launching.may_live(one.get("parent", os.getpid())):
+                one["status"] = "interrupted"
+        return found
 
     def cancel(self) -> None:
         """Ends every running agent, with all that it started."""

@@ -109,7 +109,11 @@ class Warden:
             return ""
         if effect.kind == "write":
             inner = within(os.path.realpath(effect.text), self.judge.root)
-            return f"edits in {os.path.dirname(inner) or '.'}/" if inner else f"edits of {effect.text}"
+            return (
+                f"edits in {folder}/"
+                if (folder := os.path.dirname(inner or ""))
+                else f"edits of {inner or effect.text}"
+            )
         if effect.kind != "shell":
             return f"{effect.kind} {effect.text}"
         words, program = effect.words, program_of(effect.words[0])

@@ -33,6 +33,7 @@ def build(
             answer = await anyio.to_thread.run_sync(partial(call, tool, asked.arguments or {}), abandon_on_cancel=True)
         else:
             answer = failure(HarnesscError.of("usage", f'no tool "{asked.name}"{did_you_mean(asked.name, by_name)}'))
+            answer["next"] = [{"tool": name, "arguments": {}} for name in [*by_name][:1]]
         return types.CallToolResult(
             content=[types.TextContent(text=as_json(answer))], is_error=not answer.get("ok", True)
         )

@@ -10,6 +10,7 @@ from harnessc.teamwork import claims, views
 from harnessc.toolbox import Data
 
 MAX_TRACKS = 20
+_BY_NAME = ("claim", "complete", "review")
 
 
 def _open_tracks(at: Place) -> list[Data]:
@@ -71,15 +72,15 @@ def repo_topology(at: Place) -> Data:
     return {"mode": "local" if book.config.forge is None else "hosted", "repositories": listed}
 
 
-def action(command: str) -> Data:
+def action(command: str, who: str = "") -> Data:
     """A next step as a tool's call, or as what to ask a person for."""
     if command.startswith("edit "):
         return {"edit": command.removeprefix("edit ")}
-    _, verb, track, *rest = command.split(" ", 3)
+    _, verb, *rest = command.split(" ", 3)
     if verb == "form":
         return {"ask_a_person": f"harnessc {command}"}
-    key = {"verify": "gate", "advance": "phase"}.get(verb, "task")
-    return {"tool": f"track_{verb}", "arguments": {"track": track, **dict.fromkeys([key] * len(rest), "".join(rest))}}
+    arguments = dict(zip(("track", {"verify": "gate", "advance": "phase"}.get(verb, "task")), rest, strict=False))
+    return {"tool": f"track_{verb}", "arguments": arguments | ({"who": who} if who and verb in _BY_NAME else {})}
 
 
 VIEWS = (

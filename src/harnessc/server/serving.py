@@ -26,17 +26,18 @@ def call(session: Session, tool: Tool, given: Data) -> Data:
     try:
         arguments = dict(tool.arguments.model_validate(given))
         place = session.place(arguments.pop("root"))
-        answer = {"ok": True, **tool.function(place, **arguments)}
+        answer: Data = {"ok": True, **tool.function(place, **arguments)}
     except Exception as error:
         answer = failure(error)
-    return answer | {"next": _next(place, tool, arguments)}
+    return answer | {"next": _next(place, tool, arguments, answer["ok"])}
 
 
-def _next(place: Place | None, tool: Tool, arguments: Data) -> list[Data]:
+def _next(place: Place | None, tool: Tool, arguments: Data, is_ok: bool) -> list[Data]:
     if place and "track" in arguments:
         with contextlib.suppress(HarnesscError, OSError):
-            steps = views.next_steps(place.tracks, arguments["track"], place.worker(arguments.get("who", "")))
-            return [resources.action(step) for step in steps]
+            steps = views.next_steps(place.tracks, arguments["track"], place.worker(who := arguments.get("who", "")))
+            steps = [f"track next {arguments['track']}"] if tool.name == "track_claim" and not is_ok else steps
+            return [resources.action(step, who) for step in steps]
     return [{"tool": "track_new" if tool.name == "track_list" else "track_list", "arguments": {}}]
 
 

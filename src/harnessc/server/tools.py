@@ -6,10 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from harnessc.diagnostics import HarnesscError
+from harnessc.diagnostics import HarnesscError, raise_errors
 from harnessc.server.session import Place
 from harnessc.teamwork import merging, notes, reviewing, scheduling, shipping, views, working
-from harnessc.toolbox import Data, Tool
+from harnessc.toolbox import Data, Tool, failure
 
 MAX_TASKS = 50
 MAX_OUTPUT = 8000
@@ -33,9 +33,8 @@ def track_new(at: Place, /, track: str, title: str = "", workflow: str = "", siz
 def track_status(at: Place, /, track: str) -> Data:
     """A track's phase, gates and legal moves."""
     found = at.tracks.status(track)
-    if found.problems:
-        raise HarnesscError(found.problems)
-    return found.to_json()
+    raise_errors(found.problems, HarnesscError)
+    return found.to_json() | ({"warnings": [*map(str, found.problems)]} if found.problems else {})
 
 
 def track_verify(at: Place, /, track: str, gate: str) -> Data:
@@ -79,7 +78,7 @@ def track_complete(at: Place, /, track: str, task: str, who: str = "", message: 
 
 
 def track_merge(at: Place, /, track: str, task: str) -> Data:
-    """Merge a completed task back."""
+    """Merge a completed task back, and remove its folder."""
     return {"commit": merging.merge(at.tracks, track, task)}
 
 
@@ -88,7 +87,8 @@ def track_review(
 ) -> Data:
     """Record a review of the current commit. Blockers stop shipping."""
     said = reviewing.review(at.tracks, track, at.worker(who), findings=findings, blockers=blockers, servers=at.servers)
-    return {key: said[key] for key in ("commits", "blockers", "coverage", "language")}
+    objection = failure(HarnesscError.of("review", "the review objects; see `blockers`")) if said["blockers"] else {}
+    return objection | {key: said[key] for key in ("commits", "blockers", "coverage", "language")}
 
 
 def _may_push(at: Place) -> None:
@@ -128,19 +128,23 @@ def track_learn(at: Place, /, track: str, text: str) -> Data:
     return {"number": notes.learn(at.tracks, track, text)}
 
 
-def memory_add(at: Place, /, text: str, tags: Sequence[str] = ()) -> Data:
+def memory_add(at: Place, /, text: str, tags: Sequence[str] = (), id: str = "") -> Data:
     """Remember a fact across sessions and agents."""
-    return {"id": at.session.memory.add(text, tags=[*tags])}
+    return {"id": at.session.memory.add(text, id or None, tags=[*tags])}
 
 
-def memory_search(at: Place, /, query: str, k: Annotated[int, Field(ge=1, le=50)] = 5) -> Data:
+def memory_search(
+    at: Place, /, query: str, k: Annotated[int, Field(ge=1, le=50)] = 5, tags: Sequence[str] = ()
+) -> Data:
     """Search memory and the tracks' learnings."""
-    hits = [
-        {"id": hit.id, "text": _end(hit.text), "score": round(hit.score, 3)}
-        for hit in at.session.memory.search(query, k=k)
-    ]
-    has_tracks = query.strip() and at.workspace.has_tracks
-    return {"hits": hits, "learnings": notes.search_learnings(at.tracks.book, query, k) if has_tracks else []}
+    hits = at.session.memory.search(query, k=k, tags=[*tags] or None)
+    if at.workspace.has_tracks and not tags:
+        hits = notes.with_learnings(at.tracks.book, query, k, hits)
+    return {
+        "hits": [
+            {"id": hit.id, "text": _end(hit.text), "score": round(hit.score, 3), "why": [*hit.why]} for hit in hits
+        ]
+    }
 
 
 def memory_forget(at: Place, /, id: str) -> Data:

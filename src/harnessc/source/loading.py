@@ -46,6 +46,8 @@ def read_project(tree: Tree) -> Project:
     own = Layer(tree)
     layers = [own]
     project = _compose(own, layers) if own.config.packs or own.config.nested else own.project()
+    if project.workflows and project.policy is None:  # Only the guard keeps agents from ledgers and people's decisions.
+        project = project.model_copy(update={"policy": Policy()})
     unreadable = [name for layer in layers for name in layer.unreadable]
     is_whole = not any(problem.code == "stale-pack" for layer in layers for problem in layer.problems)
     problems = [

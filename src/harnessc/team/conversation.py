@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,7 +69,9 @@ class Team:
         self.folder, self.snapshots, self.lead = runner.folder, Snapshots(runner.folder), runner.settings.lead
         self._turn: Turn | None = None
         self.teammates: list[str] = getattr(named(runner.project, "agent", self.lead, ""), "agents", [])
-        self.id = next((one["id"] for one in conversations(self.folder)), "none yet") if resume == "last" else resume
+        self.id = next((one["id"] for one in conversations(self.folder)), "") if resume == "last" else resume
+        if resume and not self.id:
+            raise HarnesscError.of("not-found", "this folder has no conversation yet; start one with `harnessc team`")
         self.record: Data = {"folder": self.folder, "turns": [], "sessions": {}, "running": [], "undo": [], "news": ""}
         if self.id:
             self._resume()
@@ -185,26 +187,23 @@ class Team:
         if not conversations(self.folder):
             shutil.rmtree(self.snapshots.store, ignore_errors=True)
 
-    def rewind(self, turn: int) -> list[str]:
-        """Puts the files back as they were before that turn, and returns those that changed."""
-        if not 0 < turn <= len(self.record["turns"]):
-            raise HarnesscError.of(
-                "not-found", f"this conversation has {len(self.record['turns'])} turns, counted from 1"
-            )
-        return self._restore(
-            self.record["turns"][turn - 1]["snapshot"], f"The files are as they were before turn {turn}."
-        )
+    def rewind(self, turn: int, dry_run: bool = False) -> dict[str, bool]:
+        """Puts the files back as they were before that turn. Returns those that change, each with whether it goes."""
+        turns, undo = self.record["turns"], self.record["undo"]
+        if not 0 < turn <= len(turns):
+            raise HarnesscError.of("not-found", f"this conversation has {len(turns)} turns, counted from 1")
+        news = f"The files are as they were before turn {turn}."
+        return self._restore(turns[turn - 1]["snapshot"], lambda left: [*undo, left], news, dry_run)
 
-    def undo_rewind(self) -> list[str]:
-        """It is itself a rewind, so calling it again redoes the first."""
-        if not self.record["undo"]:
+    def undo_rewind(self, dry_run: bool = False) -> dict[str, bool]:
+        """Each call goes back one more rewind. The files that it replaces come round again after the first."""
+        if not (undo := self.record["undo"]):
             raise HarnesscError.of("not-found", "nothing was rewound in this conversation")
-        return self._restore(self.record["undo"][-1], "The last rewind is undone.")
+        return self._restore(undo[-1], lambda left: [left, *undo[:-1]], "The last rewind is undone.", dry_run)
 
-    def _restore(self, snapshot: str, news: str) -> list[str]:
+    def _restore(self, snapshot: str, undo: Callable[[str], list[str]], news: str, dry_run: bool) -> dict[str, bool]:
         with locking.exclusive(self.shelf.path(self.id)):
-            changed = self.snapshots.restore(
-                snapshot, lambda before: self._save(undo=[*self.record["undo"], before], news=news)
-            )
-        self._tell("notice", f"{news} {len(changed)} changed.")
+            changed = self.snapshots.restore(snapshot, lambda left: self._save(undo=undo(left), news=news), dry_run)
+        if not dry_run:
+            self._tell("notice", f"{news} {len(changed)} changed.")
         return changed

@@ -59,11 +59,14 @@ class Snapshots:
         rows = (row.split("\t", 2) for row in self.git.paths("diff-tree", "-r", "--numstat", old, new))
         return {path: max(int(added), int(removed)) if added != "-" else 1 for added, removed, path in rows}
 
-    def restore(self, snapshot: str, keep: Callable[[str], object]) -> list[str]:
-        """`keep` first gets the snapshot that undoes it. Returns the paths that changed."""
+    def restore(self, snapshot: str, keep: Callable[[str], object], dry_run: bool = False) -> dict[str, bool]:
+        """`keep` first gets the snapshot that undoes it. Returns the paths that change, and whether each goes."""
         with self._held():
             before = self._take()
-            changed = [*self.changed(before, snapshot)]
+            gone = {*self.git.paths("diff-tree", "-r", "--name-only", "--diff-filter=D", before, snapshot)}
+            changed = {path: path in gone for path in self.changed(before, snapshot)}
+            if dry_run:
+                return changed
             # A file that git has come to ignore is in no snapshot, and would be overwritten.
             if unsaved := [
                 path for path in {*changed} - {*self.git.paths("ls-files")} if os.path.isfile(f"{self.folder}/{path}")

@@ -8,8 +8,12 @@ from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.plans import parse_plan
 from harnessc.lifecycle.track import Data
 from harnessc.teamwork import notes, scheduling
+from harnessc.toolbox import redacted
 
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
+_MARKS = {"closed": "x", "blocked": "!", "deferred": "!", "in_progress": "!"}
+# What a plan has no place for is kept here, for the way back.
+KEPT = "beads.jsonl"
 
 
 def export_beads(lifecycle: Lifecycle, track: str) -> str:
@@ -17,7 +21,12 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
     plan = scheduling.checked_plan(book, opened := book.open(track))
     done, stages = book.done(opened, plan), [stage for stage in plan.stages if stage.tasks]
     ids = {name: task.bead or f"{track}-{name.replace('.', '-')}" for name, task in plan.tasks.items()}
-    ids |= {stage.id: f"{track}-{stage.id}" for stage in stages}
+    kept = _issues(book.read(track, KEPT), book.shown(track, KEPT))
+    epics = {one["title"]: name for name, one in kept.items() if one["is_epic"]}
+    ids |= {stage.id: epics.pop(stage.title, f"{track}-{stage.id}") for stage in stages}
+    loose = {stage.id for stage in stages if all(task.bead in kept for task in stage.tasks.values())} - {
+        name for name in ids if ids[name] in kept
+    }
 
     def blockers(names: list[str]) -> Iterator[str]:
         for name in names:  # An empty phase passes on what it waits for.
@@ -26,7 +35,7 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
     def issue(name: str, title: str, status: str, waits: list[str], parent: str = "", **more: object) -> str:
         links = [
             *((one, "blocks") for one in dict.fromkeys(blockers(waits))),
-            *[(parent, "parent-child")] * bool(parent),
+            *[(parent, "parent-child")] * (bool(parent) and parent not in loose),
         ]
         times = {"created_at": opened.created["time"], "updated_at": opened.updated}
         times |= {"closed_at": opened.updated} if status == "closed" else {}
@@ -35,21 +44,40 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
         record["dependencies"] = [
             {"issue_id": ids[name], "depends_on_id": ids[one], "type": kind} for one, kind in links
         ]
-        return json.dumps(record, ensure_ascii=False) + "\n"
+        return json.dumps(_over(kept.pop(ids[name], None), record), ensure_ascii=False) + "\n"
 
     lines = []
     for stage in stages:
         is_done = all(task.id in done for task in stage.tasks.values())
-        lines.append(issue(stage.id, stage.title, "closed" if is_done else "open", stage.depends))
+        if stage.id not in loose:
+            lines.append(issue(stage.id, stage.title, "closed" if is_done else "open", stage.depends))
         for task in stage.tasks.values():
             status = "closed" if task.id in done else task.mark
             metadata = {"files": task.files, "repo": task.repository}
             lines.append(issue(task.id, task.title, status, plan.graph[task.id], stage.id, metadata=metadata))
-    return "".join(lines)
+    return "".join(
+        [*lines, *(json.dumps(one["record"], ensure_ascii=False) + "\n" for one in kept.values() if one["is_epic"])]
+    )
+
+
+def _over(imported: Data | None, record: Data) -> Data:
+    """An imported issue goes back as it came, but for what the plan has changed."""
+    if imported is None:
+        return record
+    old: Data = imported["record"]
+    changed = {"title": record["title"]} if record["title"] != imported["title"] else {}
+    if _MARKS.get(record["status"], " ") != imported["mark"]:
+        changed |= {key: record[key] for key in ("status", "updated_at", "closed_at") if key in record}
+    if said := {key: value for key, value in record.get("metadata", {}).items() if value}:
+        changed["metadata"] = (old["metadata"] if isinstance(old.get("metadata"), dict) else {}) | said
+    known = {str(one["depends_on_id"]) for one in old.get("dependencies") or ()}
+    if new := [one for one in record["dependencies"] if one["depends_on_id"] not in known]:
+        changed["dependencies"] = [*(old.get("dependencies") or ()), *new]
+    return old | changed
 
 
 def _issues(text: str, path: str) -> dict[str, Data]:
-    issues = {}
+    issues: dict[str, Data] = {}
     for number, line in enumerate(text.split("\n"), 1):
         try:
             record: Data = json.loads(line) if line.strip() else {"status": "tombstone"}
@@ -59,15 +87,16 @@ def _issues(text: str, path: str) -> dict[str, Data]:
                 ]
                 metadata = record["metadata"] if isinstance(record.get("metadata"), dict) else {}
                 issues[str(record["id"])] = {
-                    "title": inert(record["title"]),
-                    "mark": {"closed": "x", "blocked": "!", "deferred": "!"}.get(
-                        str(record.get("status")).lower(), " "
-                    ),
+                    "record": record,
+                    "title": inert(record["title"].strip()),
+                    "mark": _MARKS.get(str(record.get("status")).lower(), " "),
                     "is_epic": record.get("issue_type") == "epic",
                     "waits": [name for name, kind in links if kind in _BLOCKING],
                     "parent": next((name for name, kind in links if kind == "parent-child"), ""),
                     "files": inert(
-                        ", ".join([found] if isinstance(found := metadata.get("files") or [], str) else found)
+                        found
+                        if isinstance(found := metadata.get("files") or [], str)
+                        else ", ".join(f"`{one}`" if " " in one else one for one in found)
                     ),
                     "repo": inert(metadata.get("repo") or ""),
                 }
@@ -76,6 +105,12 @@ def _issues(text: str, path: str) -> dict[str, Data]:
                 "this is no Beads issue, which is one JSON object with id and title; export it again with `bd export`"
             )
             raise HarnesscError.of("syntax", message, path, number) from None
+    parents = {one["parent"] for one in issues.values()}
+    for one in (one for one in issues.values() if one["mark"] == " "):  # The plan cannot say when these end.
+        outside = (
+            name for name in one["waits"] if name not in issues or (issues[name]["is_epic"] and name not in parents)
+        )
+        one["mark"] = "!" if any(name not in issues or issues[name]["mark"] != "x" for name in outside) else " "
     return issues
 
 
@@ -87,7 +122,11 @@ def inert(value: object) -> str:
 def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") -> int:
     """Writes the track's plan, which must not have been started. Returns the number of tasks."""
     plan = parse_plan(written := as_plan(text, path), f"{path}, as a plan")
+    if not plan.tasks:
+        raise HarnesscError.of("bad-value", "this has no issue that is a task; export them with `bd export`", path, 1)
     notes.set_plan(lifecycle.book, track, written)
+    records = (json.dumps(redacted(one["record"]), ensure_ascii=False) + "\n" for one in _issues(text, path).values())
+    lifecycle.book.write(track, KEPT, "".join(records))
     return len(plan.tasks)
 
 

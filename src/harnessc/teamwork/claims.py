@@ -41,6 +41,7 @@ class Claim:
     start: str = ""
     commit: str = ""
     onto: str = ""
+    title: str = ""
 
     @property
     def key(self) -> str:
@@ -103,4 +104,12 @@ def live_claims(book: Book, own: dict[str, Claim] | None = None) -> list[Claim]:
         if foreign.search(book.store.read(name).ledger or b""):
             with contextlib.suppress(HarnesscError):  # `status` reports it, and it should not stop every other track.
                 found += [claim for maker, claim in recorded_claims(book.open(name, forked=True)) if maker != clone]
-    return [claim for claim in found if claim.is_live(now)]
+    live = [claim for claim in found if claim.is_live(now)]
+    closed = {name for name in {claim.track for claim in live} if _is_closed(book, name)}
+    return [claim for claim in live if claim.track not in closed]
+
+
+def _is_closed(book: Book, track: str) -> bool:
+    with contextlib.suppress(HarnesscError):
+        return book.open(track, forked=True).is_closed
+    return False

@@ -1,6 +1,7 @@
 """Bring finished work back, one task at a time; take it out again; and clear away what is left."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Container
 from datetime import datetime, timedelta
@@ -20,11 +21,9 @@ def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
     opened = book.open(track)
     with book.exclusive("merges"), claims.changing(book) as held:
         found = working.holding(book, held, track, task, None)
-        own, home, again = (
-            Git(found.folder).committing(),
-            Git(found.home),
-            f"`harnessc track complete {track} {found.task}`",
-        )
+        task_title, home = working.claimed_task(book, found).title, Git(found.home)
+        own = Git(found.folder).committing()
+        again = f"`harnessc track complete {track} {found.task} --as {shlex.quote(found.who)}`"
         if not found.commit:
             raise HarnesscError.of("claimed", f"{found.task} has not passed its gates; run {again}")
         if found.onto and home.branch() != found.onto:
@@ -51,7 +50,7 @@ def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
         trailer = ("--fixed-strings", f"--grep=Harnessc-Task: {found.key}")
         lines = home.run("rev-list", "--merges", "--parents", *trailer, f"{found.start}..HEAD").split("\n")
         commits = [line.split()[0] for line in lines if line.endswith(found.commit)]
-        working.settle(book, held, found, commits, book.plan(track).task(found.task).title)
+        working.settle(book, held, found, commits, task_title)
         reports = {*book.reports(opened)}
         if not book.dry_run and own.commit_of() == found.commit and _is_spent(own, reports):
             home.ask("worktree", "remove", "--force", own.run("rev-parse", "--show-toplevel"))
@@ -60,14 +59,13 @@ def merge(lifecycle: Lifecycle, track: str, task: str) -> str:
 
 
 def _is_spent(git: Git, reports: Container[str] = ()) -> bool:
-    """Whether a worktree has nothing uncommitted but caches and gates' reports."""
+    """Whether a worktree has nothing uncommitted but caches, gates' reports and the folders that git ignores."""
     if not (top := git.ask("rev-parse", "--show-toplevel")):
         return False
-    left = (
-        path.removeprefix(git.run("rev-parse", "--show-prefix"))
-        for path in Git(top).changed("HEAD")
-        if not DISPOSABLE.search(path)
-    )
+    ignored = Git(top).paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    paths = [*Git(top).changed("HEAD"), *(path for path in ignored if not path.endswith(("/", ".pyc")))]
+    prefix = git.run("rev-parse", "--show-prefix")
+    left = (path.removeprefix(prefix) for path in paths if not DISPOSABLE.search(path))
     return all(path in reports or outermost(path, reports) for path in left)
 
 

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from harnessc.diagnostics import HarnesscError, did_you_mean
 from harnessc.lifecycle import chain, documents
@@ -17,6 +19,9 @@ from harnessc.syntax import frontmatter
 from harnessc.teamwork import claims, scheduling
 from harnessc.teamwork.working import worker
 from harnessc_base import files
+
+if TYPE_CHECKING:
+    from harnessc_memory.records import Hit
 
 HANDOFF, LEARNINGS = "handoff.md", "learnings.md"
 
@@ -41,7 +46,7 @@ def revise(lifecycle: Lifecycle, track: str, reason: str, reopen: Sequence[str] 
                 raise HarnesscError.of(
                     "claimed", f"the plan has {cause} {claim.task}, which {claim.who} holds; release it first"
                 )
-            claim.files = task.files
+            claim.files, claim.title = task.files, task.title
         book.record(
             track,
             "revised",
@@ -95,17 +100,26 @@ def learn(lifecycle: Lifecycle, track: str, text: str) -> int:
     return [*known, line].index(line) + 1
 
 
-def search_learnings(book: Book, query: str = "", k: int = 10) -> list[Data]:
-    """They come through git, so they are searched as the files have them now, in a memory of their own."""
+def _all_learnings(book: Book) -> dict[str, Data]:
     numbered = ((name, *pair) for name in book.store.tracks() for pair in enumerate(learnings(book, name), 1))
-    found = {f"{name}/{number}": {"track": name, "number": number, "text": text} for name, number, text in numbered}
-    if not (query and found):
-        return [*found.values()]
+    return {f"{name}/{number}": {"track": name, "number": number, "text": text} for name, number, text in numbered}
+
+
+def with_learnings(book: Book, query: str, k: int, hits: Sequence["Hit"] = ()) -> list["Hit"]:
+    """They come through git, so they are searched as the files have them now, and take turns with a memory's `hits`."""
+    if not (query.strip() and (found := _all_learnings(book))):
+        return [*hits]
     from harnessc_memory import Memory
 
     with Memory() as memory:
-        memory.add_many({"id": key, "text": one["text"]} for key, one in found.items())
-        return [found[hit.id] for hit in memory.search(query, k=k)]
+        memory.add_many({"id": key, "text": one["text"], "tags": ["learning"]} for key, one in found.items())
+        pairs = zip_longest(memory.search(query, k=k), hits)
+    return [hit for pair in pairs for hit in sorted(filter(None, pair), key=lambda one: -len(one.matched))][:k]
+
+
+def search_learnings(book: Book, query: str = "", k: int = 10) -> list[Data]:
+    found = _all_learnings(book)
+    return [found[hit.id] for hit in with_learnings(book, query, k)] if query else [*found.values()]
 
 
 def promote(lifecycle: Lifecycle, track: str, number: int, rule: str, globs: Sequence[str] = ()) -> str:

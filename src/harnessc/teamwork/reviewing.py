@@ -1,30 +1,23 @@
 """Review a track at its commits: the plan, the machine gates, what was left in the code, and a reviewer's findings."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.git import Git
-from harnessc.lifecycle import checks, reporting, reviews
+from harnessc.lifecycle import reporting, reviews
 from harnessc.lifecycle.book import Book
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.evidence import Evidence
 from harnessc.lifecycle.standing import flags
 from harnessc.lifecycle.track import Data, Track
+from harnessc.teamwork.leftovers import leftovers
 from harnessc.teamwork.working import worker
 
 if TYPE_CHECKING:
     from harnessc.codemap import LanguageServers
 
 MAX_LISTED = 50
-# A note that names where it is tracked, as in TODO(#12), was left on purpose.
-_LEFTOVER = re.compile(
-    r"(?:#|//|/\*|--|<!--|;|^\s*\*)\s*(?:TODO|FIXME|XXX|HACK)\b(?!\s*\([^)]*[\d#/][^)]*\))|^(?:<{7}|>{7}) "
-    r"|raise NotImplementedError|NotImplementedException|\b(?:todo|unimplemented)!\("
-    r"|(?:panic|Error)\(.(?i:not (?:yet )?implemented|todo)"
-)
-_PROSE = (".md", ".txt", ".rst", ".lock")
 
 
 def machine_gates(track: Track) -> list[str]:
@@ -48,7 +41,7 @@ def review(
         if Evidence(book, book.open(track)).standing(gate).state in ("missing", "stale", "expired", "failed"):
             lifecycle.verify(track, gate)
     look = Evidence(book, opened := book.open(track))
-    found = [*blockers, *checks.open_tasks(book, opened), *(f"flagged: {reason}" for reason in flags(opened).values())]
+    found = [*blockers, *reviews.open_tasks(book, opened), *(f"flagged: {reason}" for reason in flags(opened).values())]
     found += [
         f"{one.gate} is {one.state}: {one.reason}" for one in map(look.standing, machine_gates(opened)) if not one.holds
     ]
@@ -75,22 +68,6 @@ def _commits(book: Book, track: Track) -> dict[str, str]:
                 "review", f"a review is of a commit, and {left[0]} is not committed{f' in {name}' * bool(name)}"
             )
     return commits
-
-
-def leftovers(book: Book, track: Track, repository: str = "") -> Iterator[str]:
-    """Only in lines that the track added."""
-    git, path, number = Git(folder := book.repository(repository)), "", 0
-    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--relative", "--dst-prefix=b/", "-U0")
-    counts = book.checkout(track, folder).counts
-    for line in git.run("diff", *plain, reporting.base_of(book, track, repository), "HEAD").split("\n"):
-        if line.startswith("+++ b/"):
-            path = line[len("+++ b/") :].rstrip("\t")
-        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
-            number = int(hunk[1])
-        elif line.startswith("+"):
-            if (found := _LEFTOVER.search(line[1:2000])) and counts(path) and not path.endswith(_PROSE):
-                yield f"{path}:{number} has `{found[0].strip()}`; finish it, or name its issue as in TODO(#12)"
-            number += 1
 
 
 def _inspected(book: Book, track: Track, servers: "LanguageServers | None") -> Data:

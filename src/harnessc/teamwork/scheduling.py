@@ -74,7 +74,7 @@ def obstacles(book: Book, track: Track, plan: Plan, claims: list[Claim]) -> dict
             return (
                 f"{claim.who} has finished it, and it waits for its merge"
                 if claim.commit
-                else f"{claim.who} holds it until {claim.expires}"
+                else f"{claim.who} holds it until {claim.expires}{f', in {claim.folder}' * bool(claim.branch)}"
             )
         if track.is_closed:
             return "the track is closed"

@@ -1,15 +1,23 @@
 """Exchange ledgers and plans with teammates, through the branch's upstream."""
 
 import contextlib
+import os
+import re
+import tempfile
 from dataclasses import dataclass, field
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.git import Git, GitError
 from harnessc.lifecycle import reconciling
+from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.documents import PLAN
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.stores import LEDGER
 from harnessc.lifecycle.workspace import TRACKS, is_id
-from harnessc.teamwork import claims, views, working
+from harnessc.teamwork import claims, notes, views, working
+from harnessc_base import files
+
+_BOX = re.compile(rb"(?m)^([ \t]*(?:[-*+]|\d+[.)]) *\[)(.)(\].*)")
 
 
 @dataclass
@@ -42,9 +50,11 @@ def share(lifecycle: Lifecycle) -> Shared:
         except GitError:
             if not (clashes := git.paths("diff", "--name-only", "--diff-filter=U")):
                 raise
-            git.run("merge", "--abort")
-            message = "a teammate changed this too; run `git pull --no-rebase`, resolve it, and share again"
-            raise HarnesscError(Diagnostic("conflict", message, path) for path in clashes) from None
+            if left := [path for path in clashes if not _joined(book, path)]:
+                git.run("merge", "--abort")
+                message = "a teammate changed this too; run `git pull --no-rebase`, resolve it, and share again"
+                raise HarnesscError(Diagnostic("conflict", message, path) for path in left) from None
+            git.run("commit", "--quiet", "--no-edit")
         for name in book.store.tracks():
             try:
                 result.joined += [name] * reconciling.join(book, name)
@@ -56,3 +66,38 @@ def share(lifecycle: Lifecycle) -> Shared:
             git.push(remote, git.commit_of(), branch)
         result.problems += views.collisions(claims.live_claims(book))
     return result
+
+
+def _joined(book: Book, path: str) -> bool:
+    """Resolves a conflict that is only of notes that both sides added, or of boxes that they ticked."""
+    git, name = Git(Git(book.workspace.root).run("rev-parse", "--show-toplevel")), os.path.basename(path)
+    stages = {line.split()[2] for line in git.paths("ls-files", "--unmerged", "--", path)}
+    is_document = os.path.dirname(os.path.dirname(full := os.path.join(git.folder, path))) == book.workspace.inside(
+        book.plans
+    )
+    if not (is_document and name in (PLAN, notes.HANDOFF, notes.LEARNINGS) and stages >= {"2", "3"}):
+        return False
+    sides = [git.data("show", f":{stage}:{path}") if stage in stages else b"" for stage in "213"]
+    with tempfile.TemporaryDirectory(prefix="harnessc-") as scratch:
+        copies = [os.path.join(scratch, str(number)) for number in range(3)]
+        for copy, side in zip(copies, sides, strict=True):
+            files.write(copy, _BOX.sub(rb"\1 \3", side) if name == PLAN else side)
+        try:
+            text = git.data("merge-file", "-p", *["--union"] * (name != PLAN), *copies)
+        except GitError:
+            return False
+    if name == PLAN:
+        if (marks := _marks(sides)) is None:
+            return False
+        text = _BOX.sub(lambda box: box[1] + marks.get(box[3], b" ") + box[3], text)
+    files.write(full, text)
+    git.run("add", "--", path)
+    return True
+
+
+def _marks(sides: list[bytes]) -> dict[bytes, bytes] | None:
+    """Each line's mark, from the side that changed it. None if lines that read alike have different marks."""
+    boxes = [{(rest, mark) for _, mark, rest in _BOX.findall(side)} for side in sides]
+    ours, base, theirs = marks = [*map(dict, boxes)]
+    changed = {rest: mark for rest, mark in ours.items() if mark != base.get(rest) or rest not in theirs}
+    return theirs | changed if [*map(len, marks)] == [*map(len, boxes)] else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from harnessc.diagnostics import Diagnostic, HarnesscError
+from harnessc.git import Git
 from harnessc.lifecycle import documents, standing
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.reporting import plain
@@ -62,7 +63,10 @@ def collisions(live: list[claims.Claim]) -> list[Diagnostic]:
 
 
 def inbox(lifecycle: Lifecycle, who: str) -> list[Data]:
-    rows = (row for row in board(lifecycle).tracks if row["handed_to"].lower() in (who.lower() or "anyone", "anyone"))
+    book = lifecycle.book
+    name = Git(book.workspace.here).ask("config", "user.name") if who == book.author else ""
+    names = {one.lower() for one in (who, name, "anyone") if one}
+    rows = (row for row in board(lifecycle).tracks if row["handed_to"].lower() in names)
     return [{"track": row["id"], "note": lifecycle.book.read(row["id"], notes.HANDOFF)[:4000]} for row in rows]
 
 

@@ -12,6 +12,7 @@ from harnessc.diagnostics import Diagnostic, HarnesscError
 from harnessc.git import Git
 from harnessc.lifecycle import reviews
 from harnessc.lifecycle.book import Book
+from harnessc.lifecycle.documents import PLAN
 from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.ledger import clean
 from harnessc.lifecycle.plans import Task
@@ -64,7 +65,7 @@ def claim(
             )
         home = home_of(book, wanted.repository)
         made = Claim(track, wanted.id, name, "", wanted.repository, wanted.files, lease.total_seconds(), home, home)
-        made.start, made.onto = Git(home).commit_of(), Git(home).branch()
+        made.start, made.onto, made.title = Git(home).commit_of(), Git(home).branch(), wanted.title
         if made.start and not here:
             _add_worktree(book, made)
         held[made.key] = _renewed(book, made, announce=True)
@@ -99,11 +100,22 @@ def holding(book: Book, held: dict[str, Claim], track: str, task: str, who: str 
     key = f"{track}/{task}" if f"{track}/{task}" in held else f"{track}/{book.plan(track).task(task).id}"
     if not (found := held.get(key)) or (who is not None and found.who != worker(book, who)):
         cause = f"{found.who} holds {key}" if found else f"nobody here holds {key}"
-        raise HarnesscError.of("claimed", f"{cause}; claim it first, or give the name that claimed it with `--as`")
+        raise HarnesscError.of("claimed", f"{cause}; claim it first, or give the name that claimed it")
     rivals = [] if who is None or found.is_live(book.now()) else claims.live_claims(book, held)
     if owner := scheduling.footprints(rivals).owner(found.repository, found.files):
         raise HarnesscError.of("claimed", f"the claim has expired, and its files overlap {owner}; claim it again later")
     return found
+
+
+def claimed_task(book: Book, found: Claim) -> Task:
+    """Its number may since have gone to another task."""
+    task, shown = scheduling.checked_plan(book, book.open(found.track)).task(found.task), book.shown(found.track, PLAN)
+    if task.title != found.title:
+        way = f"put its number back, or if it is the same task run `harnessc track revise {found.track}`"
+        raise HarnesscError.of("mismatch", f'{task.id} was claimed as "{found.title}"; {way}', shown, task.line)
+    if not os.path.isdir(found.folder):
+        raise HarnesscError.of("not-found", f"the worktree of {task.id} is gone; release the task, and claim it again")
+    return task
 
 
 def heartbeat(lifecycle: Lifecycle, track: str, task: str, who: str = "") -> Claim:
@@ -141,7 +153,7 @@ def complete(lifecycle: Lifecycle, track: str, task: str, who: str = "", message
 
     book = lifecycle.book
     found, opened = heartbeat(lifecycle, track, task, who), book.open(track)
-    wanted, git = scheduling.checked_plan(book, opened).task(found.task), Git(found.folder)
+    wanted, git = claimed_task(book, found), Git(found.folder)
     before, gates = book.checkout(opened, found.folder).hashes(["**"]), _gates_of(opened, wanted)
     changed = _changed(book, opened, found, wanted)
     for gate in gates:
@@ -185,7 +197,7 @@ def _changed(book: Book, track: Track, found: Claim, task: Task) -> list[str]:
         raise HarnesscError.of("conflict", f"{marked[0]} still has conflict marks; resolve them in {found.folder}")
     if changed and not (found.branch or task.files):
         message = f"{task.id} names no files, so its own changes cannot be told from others; name them, or commit them"
-        raise HarnesscError.of("bad-plan", message, book.shown(track.id, "plan.md"), task.line)
+        raise HarnesscError.of("bad-plan", message, book.shown(track.id, PLAN), task.line)
     own = scheduling.footprints([replace(found, files=task.files)])
     return changed if found.branch else [path for path in changed if own.owner(found.repository, [path])]
 
@@ -208,10 +220,11 @@ def _strays(book: Book, held: dict[str, Claim], found: Claim, changed: list[str]
         [one for one in claims.live_claims(book, held) if one.key != found.key],
     )
     strays, taken = [path for path in changed if not own.owner(found.repository, [path])], scheduling.footprints(others)
-    if not Git(found.folder).commit_of("MERGE_HEAD"):  # A merge brings others' files along.
-        for path in (path for path in strays if taken.owner(found.repository, [path])):
-            message = f"it changed {path}, which belongs to {taken.owner(found.repository, [path])}; undo that, or wait"
-            raise book.refusal(found.track, f"complete {found.task}", [Diagnostic("claimed", message)])
+    if Git(found.folder).commit_of("MERGE_HEAD"):  # A merge brings others' files along.
+        return []
+    for path in (path for path in strays if taken.owner(found.repository, [path])):
+        message = f"it changed {path}, which belongs to {taken.owner(found.repository, [path])}; undo that, or wait"
+        raise book.refusal(found.track, f"complete {found.task}", [Diagnostic("claimed", message)])
     return strays if found.files else []
 
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from harnessc.cli import console
 from harnessc.cli.dispatch import usage
-from harnessc.cli.report import Report, table
+from harnessc.cli.report import Report, count, table
 from harnessc.diagnostics import Diagnostic
 from harnessc.runner.running import Runner
 from harnessc.runner.tracked import run_one
@@ -23,13 +23,15 @@ def run(given: Namespace) -> Report:
     gc.enable()
     runner = Runner(on_event=console.listener(given), ask=console.asker(), **console.chosen(given))
     if given.list:
-        runs = [one for one in runner.shelf.all() if one.get("folder") == runner.folder]
+        runs = runner.runs()
         return Report(
             table([[one[key] for key in ("id", "agent", "harness", "status")] for one in runs]) or ["No runs."],
             {"runs": runs},
         )
     if not given.agent:
         return usage("name an agent; `harnessc list agent` shows them")
+    if given.resume and given.harness not in (None, begun := runner.shelf.load(given.resume).get("harness")):
+        return usage(f"{given.resume} is a run on {begun}; leave --harness out, or start a new one")
     if given.dry_run:
         ready = runner.prepare(given.agent, resume=given.resume)
         return Report(
@@ -43,7 +45,7 @@ def run(given: Namespace) -> Report:
     transcript = runner.shelf.path(result.id, "events.jsonl")
     message = f"{given.agent} {result.status}: {result.reason.rstrip('.')}; go on with `--resume {result.id}`"
     cost = "" if result.usage.cost is None else f", ${result.usage.cost:.4f}"
-    summary = f"Run {result.id}: {result.usage.tool_calls} tool calls, {result.usage.tokens:,} tokens{cost}.\n"
+    summary = f"Run {result.id}: {count(result.usage.tool_calls, 'tool call')}, {result.usage.tokens:,} tokens{cost}.\n"
     problems = [*runner.warnings, *[Diagnostic("run-failed", message)] * (not result.ok)]
-    answer = [] if given.events else result.text.splitlines()
+    answer = console.answer_lines(given, result.text)
     return Report(answer, asdict(result) | {"transcript": transcript}, problems, output=("", summary))

@@ -37,6 +37,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> Report:
     gc.enable()
+    if " " in given.resume:  # It is the message.
+        given.resume, given.prompt = "last", [given.resume, *given.prompt]
     open_team = partial(Team, **console.chosen(given))
     if given.list:
         found = conversations()
@@ -45,7 +47,8 @@ def run(given: Namespace) -> Report:
             for one in found
         ]
         return Report(table(rows) or ["No conversations."], {"conversations": found})
-    if given.dry_run:
+    is_rewind = given.rewind is not None or given.undo_rewind
+    if given.dry_run and not is_rewind:
         return _dry_run(given, open_team)
     if given.set_key:
         store_key(given.set_key, getpass.getpass("API key: ") if sys.stdin.isatty() else sys.stdin.readline())
@@ -58,17 +61,17 @@ def run(given: Namespace) -> Report:
 
         serve_acp(open_team)
         return Report()
-    if given.rewind is not None or given.undo_rewind:
+    if is_rewind:
         team = open_team(resume=given.resume or "last")
-        changed = team.undo_rewind() if given.undo_rewind else team.rewind(given.rewind)
-        return Report(
-            [*(f"  restored {path}" for path in changed), "`--undo-rewind` takes this back."], {"changed": changed}
-        )
+        changed = team.undo_rewind(given.dry_run) if given.undo_rewind else team.rewind(given.rewind, given.dry_run)
+        lines = [f"  {'deleted' if is_gone else 'restored'} {path}" for path, is_gone in changed.items()]
+        last = "This was a dry run, so nothing was changed." if given.dry_run else "`--undo-rewind` takes this back."
+        return Report([*lines, last], {"changed": [*changed], "dry_run": given.dry_run})
     return _demo(given) if given.demo else _talk(given, open_team, ".", console.typed_prompt(given.prompt))
 
 
 def _dry_run(given: Namespace, open_team: Callable[..., Team]) -> Report:
-    if given.rewind is not None or given.undo_rewind or given.set_key or given.forget or given.demo:
+    if given.set_key or given.forget or given.demo:
         return Report(["This was a dry run, so nothing was changed."], {"dry_run": True})
     roles = (team := open_team(resume=given.resume)).check()
     return Report(
@@ -98,13 +101,16 @@ def _talk(given: Namespace, open_team: Callable[..., Team], folder: str, prompt:
     if notice:
         print(notice, file=sys.stderr, flush=True)
     team = open_team(folder, resume=given.resume, on_event=console.listener(given), ask=console.asker())
-    answer, ceiling = team.say(prompt, given.to), team.runner.ceiling
+    try:
+        answer, ceiling = team.say(prompt, given.to), team.runner.ceiling
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(f"go on with `--resume {team.id}`" if team.id else "") from None
     keys = vars(answer) | {"conversation": team.id, "report": answer.report and answer.report.model_dump(mode="json")}
     keys |= {"cost": ceiling.spent if ceiling.is_measured else None, "tokens": ceiling.tokens, "notice": notice}
     problem = Diagnostic("run-failed", f"{answer.status}: {answer.reason.rstrip('.')}; go on with `--resume {team.id}`")
-    return Report(
-        [] if given.events else answer.text.splitlines(), keys, [*team.runner.warnings, *[problem] * (not answer.ok)]
-    )
+    verdict = f"{answer.report.verdict}: {answer.report.headline}\n" if answer.report else ""
+    problems = [*team.runner.warnings, *[problem] * (not answer.ok)]
+    return Report(console.answer_lines(given, answer.text), keys, problems, output=("", verdict))
 
 
 def _demo(given: Namespace) -> Report:

@@ -146,7 +146,7 @@ class Session:
         def work() -> None:
             if changed := self._opened().undo_rewind() if turn is None else self._opened().rewind(turn):
                 more = ", …" * (len(changed) > MAX_PATHS_NAMED)
-                self._tell(f"Restored {', '.join(changed[:MAX_PATHS_NAMED])}{more}. /undo takes this back.")
+                self._tell(f"Restored {', '.join([*changed][:MAX_PATHS_NAMED])}{more}. /undo takes this back.")
 
         self._start(work)
 

@@ -8,6 +8,7 @@ from harnessc.cli.commands.track import done
 from harnessc.cli.dispatch import usage
 from harnessc.cli.report import Report, count, printable, table
 from harnessc.fleet.operations import Fleet
+from harnessc.fleet.values import ACTIVE
 from harnessc.lifecycle.track import Data
 
 DATABASE = option(
@@ -23,8 +24,10 @@ def issue_table(issues: list[Data]) -> list[str]:
 
 
 def _lines(found: Data) -> list[str]:
+    is_left = not found["workers"] and any(one["state"] in ACTIVE for one in found["issues"])
     return [
         *issue_table(found["issues"]),
+        *["Nothing works on these now; `harnessc fleet run` goes on with them."] * is_left,
         f"{count(len(found['workers']), 'worker')}, {found['tokens']:,} tokens, ${found['cost']:.2f}",
     ]
 

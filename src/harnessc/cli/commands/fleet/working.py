@@ -92,7 +92,10 @@ def run(given: Namespace) -> Report:
     rows = fleet.run(issues, flow)
     stuck = (row for row in rows if row["state"] in ("failed", "blocked"))
     problems = [
-        Diagnostic("issue-failed", f"{row['key']}: {row['detail']} See `harnessc fleet report {row['key']}`.")
+        Diagnostic(
+            "issue-failed",
+            f"{row['key']}: {row['detail']} See `harnessc fleet report {row['key']}`; `reset` starts it anew.",
+        )
         for row in stuck
     ]
     return Report(issue_table(rows), {"issues": rows}, problems)

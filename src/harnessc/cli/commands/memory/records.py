@@ -1,10 +1,12 @@
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import islice
 
+from harnessc import locations
 from harnessc.cli.catalog import option, takes
 from harnessc.cli.commands.memory.common import EMBEDDER, TAGS, TENANT, did, duration, notices, opened, tenant_of
 from harnessc.cli.report import Report
@@ -75,13 +77,21 @@ def add(given: argparse.Namespace) -> Report:
     *EMBEDDER,
 )
 def search(given: argparse.Namespace) -> Report:
-    if not (tenant := tenant_of(given)).exists():
-        message = f'no tenant "{tenant.id}" in {tenant.root} yet; `harnessc memory add` makes it'
-        return Report(["No hits."], {"hits": []}, [Diagnostic("not-found", message, severity="warning")])
     filters = {name: vars(given)[name] for name in ("author", "thread", "tags", "metadata", "since", "until")}
-    with opened(given) as memory:
-        hits = memory.search(" ".join(given.query), given.k, vector=given.vector, **filters)
-        found = notices(given, memory)
+    query, hits, found = " ".join(given.query), list[Hit](), list[Diagnostic]()
+    if (tenant := tenant_of(given)).exists():
+        with opened(given) as memory:
+            hits = memory.search(query, given.k, vector=given.vector, **filters)
+            found = notices(given, memory)
+    root = given.tenant is None and not any(filters.values()) and locations.find_root(".")
+    if root and os.path.isdir(os.path.join(root, locations.SOURCE, "tracks")):
+        from harnessc.lifecycle.engine import Lifecycle
+        from harnessc.teamwork.notes import with_learnings
+
+        hits = with_learnings(Lifecycle().book, query, given.k, hits)
+    if not (hits or tenant.exists()):
+        message = f'no tenant "{tenant.id}" in {tenant.root} yet; `harnessc memory add` makes it'
+        found = [Diagnostic("not-found", message, severity="warning")]
     return Report(_shown(hits, given.verbose) or ["No hits."], {"hits": [hit.to_json() for hit in hits]}, found)
 
 

@@ -59,9 +59,10 @@ def verify(given: Namespace) -> Report:
 def advance(given: Namespace) -> Report:
     move = (tracks := lifecycle(given)).advance(given.id, given.phase)
     now = tracks.status(given.id)
-    return done(
+    report = done(
         given, f"{given.id}: {move.start} > {move.to}", *now.picture()[1:] * (not given.dry_run), **now.to_json()
     )
+    return report._replace(diagnostics=[one for one in now.problems if one.severity == "warning"])
 
 
 @takes(
