@@ -359,3 +359,15 @@ def test_local_issues_are_named_by_number_and_a_reset_forgets_the_flow(repo):
     assert first.depends == ["02-b"]
     fleet.run([second], own_flow), fleet.reset("02-b")
     assert fleet.run([second])[0]["state"] == "branch"
+
+
+def test_workers_that_start_together_on_a_new_database_both_finish(repo):
+    with postgres() as url:
+        instantly(repo, database=url).submit([])
+        script = "import sys, harnessc; harnessc.Fleet(database=sys.argv[1]).work()"
+        workers = [subprocess.Popen([sys.executable, "-c", script, url], cwd=repo.root) for _ in range(3)]
+        try:
+            assert [worker.wait(60) for worker in workers] == [0, 0, 0]
+        finally:
+            for worker in workers:
+                worker.kill()

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
@@ -16,6 +17,7 @@ with needing("run"):
     import sqlalchemy as sql
 
 FLEET_VERSION = 1
+CREATING = ".create"
 Data = dict[str, Any]
 _TABLES = sql.MetaData()
 
@@ -94,7 +96,7 @@ class Database:
         """`project` tells one repository from another."""
         if self.file:
             os.makedirs(os.path.dirname(self.file), mode=0o700, exist_ok=True)
-        with self.explained(), self.lock(".create"):
+        with self.explained(), self.lock(CREATING):
             if not self.exists():
                 self.change(sql.text("PRAGMA journal_mode=WAL" if self.file else "SELECT 1"))
                 _TABLES.create_all(self.engine)
@@ -128,9 +130,12 @@ class Database:
                     os.makedirs(folder := os.path.join(f"{self.file}.locks", key), exist_ok=True)
                     stack.enter_context(locking.exclusive(folder))
                 else:
-                    # In no transaction, as DBOS builds its indexes only once all transactions have ended.
+                    # DBOS builds its indexes only once all transactions and statements have ended, so this is in no
+                    # transaction, and whoever waits for that work waits in no statement.
                     session = stack.enter_context(self.engine.connect()).execution_options(isolation_level="AUTOCOMMIT")
-                    session.execute(sql.select(sql.func.pg_advisory_lock(int(key, 16))))
+                    take = sql.func.pg_try_advisory_lock if name == CREATING else sql.func.pg_advisory_lock
+                    while session.execute(sql.select(take(int(key, 16)))).scalar() is False:
+                        time.sleep(0.05)
                     stack.callback(session.execute, sql.select(sql.func.pg_advisory_unlock(int(key, 16))))
                 held.add(name)
                 stack.callback(held.remove, name)

@@ -14,7 +14,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from harnessc.diagnostics import HarnesscError
 from harnessc.fleet import dispatching, limits
-from harnessc.fleet.database import FLEET, FLEET_VERSION, ISSUES, WORKERS, Data
+from harnessc.fleet.database import CREATING, FLEET, FLEET_VERSION, ISSUES, WORKERS, Data
 from harnessc.fleet.flows import Pace
 from harnessc.fleet.liveness import has_died, place
 from harnessc.fleet.notifying import FleetEvent
@@ -83,7 +83,7 @@ class Worker:
         threading.Thread(target=self._beat, args=[Pace.stopping], daemon=True).start()
         try:
             self._end_orphans()
-            with database.lock(".create"):
+            with database.lock(CREATING):
                 DBOS(config=config | ({"system_database_engine": database.engine} if database.file else {}))
                 DBOS.launch()
             self._follow_settings()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from harnessc.diagnostics import Diagnostic, HarnesscError, did_you_mean, raise_errors
@@ -46,6 +46,7 @@ class Book:
         is_in_git = workspace.has_git and isinstance(self.store, FileStore)
         self.history = History(workspace) if is_in_git else None
         self._opened: dict[str, tuple[Stored, Ledger, Track]] = {}
+        self._parse_plan = lru_cache(maxsize=2)(parse_plan)
 
     @cached_property
     def project(self) -> Project:
@@ -197,7 +198,7 @@ class Book:
         return self.shown(track, name)
 
     def plan(self, track: str) -> Plan:
-        return parse_plan(self.read(track, documents.PLAN), self.shown(track, documents.PLAN))
+        return self._parse_plan(self.read(track, documents.PLAN), self.shown(track, documents.PLAN))
 
     def done(self, track: Track, plan: Plan) -> set[str]:
         """Ticked tasks, and those that the ledger completed. Another task may since have taken over a number."""
