@@ -320,6 +320,7 @@ DRIVER = Driver(
     state=(".codex",),
     harmless=("update_plan", "tool_search", "view_image"),
     reads_by_shell=True,
+    lingers=True,
 )
 
 TARGET = Target(

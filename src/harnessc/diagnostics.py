@@ -107,6 +107,10 @@ CODES = {
 SECURITY_CODES = frozenset({"path-escape", "secret-leak", "duplicate-path"})
 
 
+class NotYet(HarnesscError):
+    """Others are in the way for now, so the same call may pass later."""
+
+
 class SourceError(HarnesscError):
     """The source does not parse, validate or link."""
 

@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from harnessc.diagnostics import HarnesscError
+from harnessc.diagnostics import HarnesscError, NotYet
 from harnessc_base import secrets
 
 Data = dict[str, Any]
 # After these nothing was half done, and the same call may pass later.
-_PASSING = ("unreachable", "io", "embedder", "claimed")
+_PASSING = ("unreachable", "io", "embedder")
 
 
 class Tool:
@@ -96,4 +96,4 @@ def failure(error: Exception) -> Data:
         traceback.print_exception(error, file=sys.stderr)
         code, message = "io", f"harnessc failed with {type(error).__name__}; look at the state before you go on"
         return {"ok": False, "code": code, "error": message, "retry_safe": False}
-    return {"ok": False, "code": code, "error": message, "retry_safe": code in _PASSING}
+    return {"ok": False, "code": code, "error": message, "retry_safe": code in _PASSING or isinstance(error, NotYet)}

@@ -8,7 +8,7 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 
 
 def span(text: str) -> timedelta:
-    if not (found := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([smhdw])", text.strip().lower())):
+    if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhdw])", text.strip().lower())):
         raise ArgumentTypeError("give a number and one of s, m, h, d and w, as in 30d")
     return timedelta(**{_UNITS[found[2]]: float(found[1])})
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import sqlalchemy as sql
 
 from harnessc.diagnostics import HarnesscError
-from harnessc.fleet.database import COMMITS, Database
+from harnessc.fleet.database import COMMITS, FLEET_VERSION, Database
 from harnessc.forges import Forge
 from harnessc.git import Git, GitError
 from harnessc.lifecycle.relevant import UNCOUNTED
@@ -134,7 +134,11 @@ class Checkouts:
 
     def _left(self, key: str) -> set[str]:
         with contextlib.suppress(FileNotFoundError), open(f"{self.top(key)}.installed", "rb") as file:
-            return {*json.load(file)}
+            if (stored := json.load(file))["version"] > FLEET_VERSION:
+                raise HarnesscError.of(
+                    "newer-format", "a newer harnessc made this worktree; upgrade harnessc", self.top(key)
+                )
+            return {*stored["left"]}
         return set()
 
     def is_installed(self, key: str) -> bool:
@@ -143,7 +147,7 @@ class Checkouts:
     def note_installed(self, key: str) -> None:
         """What is new now came from installing. It is kept, and never committed."""
         new = self._in(key).paths("ls-files", "--others", "--exclude-standard", "--directory")
-        files.write(f"{self.top(key)}.installed", json.dumps(new).encode())
+        files.write(f"{self.top(key)}.installed", json.dumps({"version": FLEET_VERSION, "left": new}).encode())
 
     def commit(self, key: str, parent: str, message: str) -> str:
         """The worktree's changes as one commit on `parent`, whatever an agent did with git; or `parent` if none."""

@@ -14,6 +14,7 @@ from harnessc.fleet.flows import PASSING, flow, step
 from harnessc.fleet.notifying import FleetEvent
 from harnessc.fleet.site import Site
 from harnessc.fleet.values import ACTIVE, Issue, Outcome
+from harnessc_base import secrets
 
 ISSUES, MERGES = "issues", "merges"
 FINISHED = ("pull-request", "branch", "merged", "empty")
@@ -171,7 +172,9 @@ def work_on(key: str, job: Data) -> None:
             if isinstance(error, HarnesscError)
             else flows.crash(error)
         )
-        outcome = (known or Outcome(state="failed")).model_copy(update={"state": "failed", "detail": detail})
+        outcome = (known or Outcome(state="failed")).model_copy(
+            update={"state": "failed", "detail": secrets.redact(detail)}
+        )
     _settle(key, outcome, code, job["flow"] == flows.name_of(pipeline.land))
 
 

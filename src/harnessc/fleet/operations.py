@@ -73,7 +73,7 @@ class Fleet:
         try:
             return not self.site.forge.issue(number).is_open
         except ForgeError as error:
-            if error.code == "unreachable":
+            if error.status not in (404, 410):
                 raise
             return False  # There is no such issue, which blocks only the one that names it.
 

@@ -16,6 +16,7 @@ from harnessc.fleet.notifying import Announcer, Middleware, Notifier
 from harnessc.fleet.settings import DATABASE_VARIABLE, FleetSettings, value_of
 from harnessc.fleet.values import Work
 from harnessc.forges import Forge
+from harnessc.forges.settings import FORGE_WORDS
 from harnessc.git import Git
 from harnessc.lifecycle import documents
 from harnessc.lifecycle.engine import Lifecycle
@@ -31,7 +32,7 @@ from harnessc_memory import Tenant
 from harnessc_sandbox.sensitive import user_folder
 
 WORKFLOW = "fleet"
-_CREDENTIAL = re.compile(r"(?:^|_)(?:GITHUB|GH|GITLAB|GITEA|FORGEJO|FORGE|APP|FLEET|WEBHOOK|SLACK)(?:_|$)|^PG")
+_CREDENTIAL = re.compile(rf"(?:^|_)(?:{'|'.join(FORGE_WORDS)}|APP|FLEET|WEBHOOK|SLACK)(?:_|$)|^PG")
 _RUNTIMES_OWN = (
     "commit",
     "push",
@@ -91,10 +92,10 @@ class Site:
         if own.merge:
             message = "a config cannot turn merging on; remove this, and pass --merge"
             raise HarnesscError.of("loosening", message, origin.path, origin.line("fleet", "merge"))
-        budget = min(filter(None, (own.budget, self.users.budget)), default=None)
-        self.settings = FleetSettings.model_validate(
-            {**own.model_dump(exclude_unset=True), "budget": budget, **self.chosen, **shared}
-        )
+        merged = {**own.model_dump(exclude_unset=True), **self.chosen, **shared}
+        # Their own flag beats the user's settings; what someone else chose does not.
+        limits = (merged.get("budget"), self.chosen.get("budget") or self.users.budget)
+        self.settings = FleetSettings.model_validate(merged | {"budget": min(filter(None, limits), default=None)})
 
     def listen(self) -> None:
         self.announce = Announcer(self.settings, *self._listeners)

@@ -11,7 +11,7 @@ from harnessc.model import Record
 APP_NUMBER = re.compile(r"[0-9]{1,20}|Iv[0-9A-Za-z.]{10,30}")
 # The words that mark a variable as one forge's. FORGE marks it as any forge's.
 OWN_WORDS: dict[Kind, set[str]] = {"github": {"GITHUB", "GH"}, "gitlab": {"GITLAB"}, "gitea": {"GITEA", "FORGEJO"}}
-_FORGE_WORDS = {"FORGE"}.union(*OWN_WORDS.values())
+FORGE_WORDS = {"FORGE"}.union(*OWN_WORDS.values())
 
 
 def variable_in(text: str) -> str | None:
@@ -87,7 +87,7 @@ class ForgeSettings(Record):
             return None
         if not (variable := variable_in(token)):
             raise ValueError("a token must not be in the config; name its variable, as in ${GITHUB_TOKEN}")
-        if words_of(variable).isdisjoint(_FORGE_WORDS) or words_of(variable).isdisjoint({"TOKEN", "PAT"}):
-            words = ", ".join(sorted(_FORGE_WORDS))
+        if words_of(variable).isdisjoint(FORGE_WORDS) or words_of(variable).isdisjoint({"TOKEN", "PAT"}):
+            words = ", ".join(sorted(FORGE_WORDS))
             raise ValueError(f"the variable's name must have the word TOKEN or PAT, and one of {words}")
         return token

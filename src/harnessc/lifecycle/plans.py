@@ -12,7 +12,7 @@ from harnessc.syntax.globs import expand_braces, split_commas
 MAX_TASKS = 100_000
 MAX_FAULTS = 50
 _PHASE = re.compile(r" {0,3}#{1,6} +[*_]*phase\b *(\d{1,9}\b)?[\s:.*_-]*+(.*)", re.IGNORECASE)
-_BOX = re.compile(r"([ \t]*+)(?:[-*+]|\d+[.)]) *\[(.?)\](?!\() *(.*)")
+BOX = re.compile(r"([ \t]*+)(?:[-*+]|\d+[.)]) *\[(.?)\](?!\() *(.*)")
 _LABEL = re.compile(
     r"[*_]*task *(\d{1,9}(?:\.\d{1,9})*+[a-z]?)?\b[*_]* *(?(1)[:.)\u2013\u2014-]?|:)[*_]* *(.*)", re.IGNORECASE
 )
@@ -133,7 +133,7 @@ class _Reader:
             name = f"phase{int(heading[1] or len(self.stages))}"
             self.stages.append(Stage(name, heading[2].strip(" *_#"), number, [self.stages[-1].id]))
             self.task = None
-        elif box := _BOX.match(line):
+        elif box := BOX.match(line):
             label, indent = _LABEL.match(box[3]), len(box[1].expandtabs(4))
             if (label and label[1]) or self.task is None or indent <= self.indent:  # Otherwise a step of a task.
                 self.indent = indent

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from harnessc.diagnostics import HarnesscError
+from harnessc.git import Git
 from harnessc.lifecycle.workspace import ARCHIVE, TRACKS, Workspace, is_id, make_ignored
 from harnessc.locations import STATE
 from harnessc_base import files, locking
@@ -68,7 +69,8 @@ class FileStore:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.folder, self.anchors = workspace.inside(TRACKS), os.path.join(workspace.state, "anchors")
-        if workspace.has_git and os.path.isdir(earlier := os.path.join(workspace.root, STATE, "tracks", "anchors")):
+        earlier = os.path.join(workspace.root, STATE, "tracks", "anchors")
+        if os.path.isdir(earlier) and not os.path.isdir(self.anchors) and not Git(earlier).ask("ls-files"):
             self.anchors = workspace.inside(earlier)  # The tracks began before `git init`.
         self._held = threading.local()
 
@@ -93,6 +95,10 @@ class FileStore:
         if not self.workspace.has_git:
             make_ignored(os.path.dirname(self.workspace.inside(self.workspace.state)))
         os.makedirs(folder := os.path.join(self.workspace.state, "locks", name), exist_ok=True)
+        if self.anchors != (usual := os.path.join(self.workspace.state, "anchors")):
+            with contextlib.suppress(FileNotFoundError):  # Another process has moved them.
+                os.rename(self.anchors, usual)
+            self.anchors = usual
         with locking.exclusive(folder):
             held.add(name)
             try:

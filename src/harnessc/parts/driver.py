@@ -114,6 +114,7 @@ class Driver:
     summary: str = ""
     takes_instructions: bool = False  # Otherwise they go before the first prompt.
     reads_by_shell: bool = False
+    lingers: bool = False  # Its session is saved when it says that it is done; then it waits for its servers to end.
     counts_cost: bool = False
     counts_per_session: bool = True
 

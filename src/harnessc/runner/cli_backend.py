@@ -24,6 +24,8 @@ from harnessc_base import files
 from harnessc_sandbox.guard import DESK_VARIABLE
 from harnessc_sandbox.guard.hook import MAX_PAYLOAD_BYTES, STOP
 
+LINGER_SECONDS = 0.15
+
 
 class CliBackend:
     def __init__(self, target: Target, driver: Driver) -> None:
@@ -84,10 +86,13 @@ class CliBackend:
                 assert process.stdout
                 text = prompt if is_told else f"{run.instructions}\n\n# Your task\n\n{prompt}"
                 threading.Thread(target=_feed, args=[process, text], daemon=True).start()
-                self._read(
-                    run, iter(lambda: process.stdout.readline(MAX_PAYLOAD_BYTES) if process.stdout else b"", b"")
-                )
-                process.wait()
+                lingers = driver.lingers and bool(run.tools or run.servers)
+                while not (lingers and run.outcome and run.outcome.kind == "done"):
+                    if not (line := process.stdout.readline(MAX_PAYLOAD_BYTES)):
+                        break
+                    self._read(run, [line])
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(LINGER_SECONDS if lingers and run.outcome else None)
         if driver.summary and os.path.exists(summary := os.path.join(run.own, driver.summary)):
             with open(summary, "rb") as file:
                 self._read(run, [file.read()])

@@ -53,8 +53,11 @@ class Shelf:
     def all(self) -> Iterator[Data]:
         """Newest first. A damaged one hides no other."""
         for name in sorted(os.listdir(self.folder), reverse=True) if os.path.isdir(self.folder) else ():
-            with contextlib.suppress(HarnesscError):
+            try:
                 yield self.load(name)
+            except HarnesscError as error:
+                if error.code == "newer-format":
+                    raise
 
     def add(self, name: str, event: Event) -> None:
         """Each line starts on a line of its own, so one that a crash tore spoils no other."""

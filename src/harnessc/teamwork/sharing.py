@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import tempfile
 from dataclasses import dataclass, field
 
@@ -12,12 +11,11 @@ from harnessc.lifecycle import reconciling
 from harnessc.lifecycle.book import Book
 from harnessc.lifecycle.documents import PLAN
 from harnessc.lifecycle.engine import Lifecycle
+from harnessc.lifecycle.plans import BOX
 from harnessc.lifecycle.stores import LEDGER
 from harnessc.lifecycle.workspace import TRACKS, is_id
 from harnessc.teamwork import claims, notes, views, working
 from harnessc_base import files
-
-_BOX = re.compile(rb"(?m)^([ \t]*(?:[-*+]|\d+[.)]) *\[)(.)(\].*)")
 
 
 @dataclass
@@ -77,11 +75,11 @@ def _joined(book: Book, path: str) -> bool:
     )
     if not (is_document and name in (PLAN, notes.HANDOFF, notes.LEARNINGS) and stages >= {"2", "3"}):
         return False
-    sides = [git.data("show", f":{stage}:{path}") if stage in stages else b"" for stage in "213"]
+    sides = [os.fsdecode(git.data("show", f":{stage}:{path}")) if stage in stages else "" for stage in "213"]
     with tempfile.TemporaryDirectory(prefix="harnessc-") as scratch:
         copies = [os.path.join(scratch, str(number)) for number in range(3)]
         for copy, side in zip(copies, sides, strict=True):
-            files.write(copy, _BOX.sub(rb"\1 \3", side) if name == PLAN else side)
+            files.write(copy, os.fsencode(_marked(side, {}) if name == PLAN else side))
         try:
             text = git.data("merge-file", "-p", *["--union"] * (name != PLAN), *copies)
         except GitError:
@@ -89,15 +87,27 @@ def _joined(book: Book, path: str) -> bool:
     if name == PLAN:
         if (marks := _marks(sides)) is None:
             return False
-        text = _BOX.sub(lambda box: box[1] + marks.get(box[3], b" ") + box[3], text)
+        text = os.fsencode(_marked(os.fsdecode(text), marks))
     files.write(full, text)
     git.run("add", "--", path)
     return True
 
 
-def _marks(sides: list[bytes]) -> dict[bytes, bytes] | None:
-    """Each line's mark, from the side that changed it. None if lines that read alike have different marks."""
-    boxes = [{(rest, mark) for _, mark, rest in _BOX.findall(side)} for side in sides]
+def _marks(sides: list[str]) -> dict[str, str] | None:
+    """Each task's mark, from the side that changed it. None if the sides disagree, or one reworded what one marked."""
+    boxes = [{(box[3], box[2]) for line in side.split("\n") if (box := BOX.match(line))} for side in sides]
     ours, base, theirs = marks = [*map(dict, boxes)]
-    changed = {rest: mark for rest, mark in ours.items() if mark != base.get(rest) or rest not in theirs}
-    return theirs | changed if [*map(len, marks)] == [*map(len, boxes)] else None
+    changed = {}
+    for side, other in ((ours, theirs), (theirs, ours)):
+        for words, mark in side.items() - base.items():
+            if other.get(words) not in (mark, base.get(words)):
+                return None
+            changed[words] = mark
+    return base | changed if [*map(len, marks)] == [*map(len, boxes)] else None
+
+
+def _marked(plan: str, marks: dict[str, str]) -> str:
+    boxes = ((line, BOX.match(line)) for line in plan.split("\n"))
+    return "\n".join(
+        line[: box.start(2)] + marks.get(box[3], " ") + line[box.end(2) :] if box else line for line, box in boxes
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from hashlib import sha256
 
-from harnessc.diagnostics import Diagnostic, HarnesscError
+from harnessc.diagnostics import Diagnostic, HarnesscError, NotYet
 from harnessc.git import Git
 from harnessc.lifecycle import reviews
 from harnessc.lifecycle.book import Book
@@ -60,8 +60,11 @@ def claim(
         if reason := scheduling.obstacles(book, opened, plan, claims.live_claims(book, held)).get(
             wanted.id, "it is done"
         ):
-            raise HarnesscError.of(
-                "claimed", f"{wanted.id} cannot be claimed, as {reason}; see `harnessc track next {track}`"
+            message = f"{wanted.id} cannot be claimed, as {reason}; see `harnessc track next {track}`"
+            raise (
+                NotYet.of("claimed", message)
+                if reason != "it is done" and not opened.is_closed
+                else HarnesscError.of("claimed", message)
             )
         home = home_of(book, wanted.repository)
         made = Claim(track, wanted.id, name, "", wanted.repository, wanted.files, lease.total_seconds(), home, home)

@@ -2,10 +2,8 @@
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Callable
-from datetime import timedelta
 from time import monotonic
 from typing import Any
 
@@ -17,7 +15,6 @@ from harnessc_memory.memory import Memory
 from harnessc_memory.tenants import Tenant, default_root
 
 KEY_VARIABLE = "HARNESSC_EMBEDDER_KEY"
-UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 ROOT = option("--root", metavar="DIR", help="the folder of tenants; by default in your state folder")
 TENANT = ROOT, option("--tenant", metavar="ID", help="by default, this project's own")
@@ -29,12 +26,6 @@ TAGS = option(
     "--tag", "--tags", dest="tags", action="extend", type=lambda text: text.split(","), metavar="A,B", help="labels"
 )
 FORCE = option("--force", action="store_true", help="replace the file if it is there")
-
-
-def duration(text: str) -> timedelta:
-    if not (match := re.fullmatch(r"(\d{1,6})([mhdw])", text.strip().lower())):
-        raise argparse.ArgumentTypeError("give a number and m, h, d or w, such as 30d")
-    return timedelta(**{UNITS[match[2]]: int(match[1])})
 
 
 def tenant_of(given: argparse.Namespace) -> Tenant:

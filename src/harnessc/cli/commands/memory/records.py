@@ -7,8 +7,9 @@ from datetime import timedelta
 from itertools import islice
 
 from harnessc import locations
+from harnessc.cli import times
 from harnessc.cli.catalog import option, takes
-from harnessc.cli.commands.memory.common import EMBEDDER, TAGS, TENANT, did, duration, notices, opened, tenant_of
+from harnessc.cli.commands.memory.common import EMBEDDER, TAGS, TENANT, did, notices, opened, tenant_of
 from harnessc.cli.report import Report
 from harnessc.diagnostics import Diagnostic
 from harnessc_memory import records
@@ -26,7 +27,7 @@ def json_value(text: str) -> object:
 
 
 def duration_or_time(text: str) -> timedelta | str:
-    return duration(text) if text[-1:].lower() in "mhdw" else text
+    return times.span(text) if text[-1:].lower() in "smhdw" else text
 
 
 FIELDS = (

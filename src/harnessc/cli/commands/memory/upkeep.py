@@ -1,13 +1,13 @@
 import argparse
 from datetime import timedelta
 
+from harnessc.cli import times
 from harnessc.cli.catalog import option, takes
 from harnessc.cli.commands.memory.common import (
     EMBEDDER,
     ROOT,
     TENANT,
     did,
-    duration,
     embedder_of,
     opened,
     progress,
@@ -44,7 +44,7 @@ def tenants(given: argparse.Namespace) -> Report:
 
 @takes(
     option("--cap", type=int, metavar="N", help="keep only the N records written last; 0 lifts it"),
-    option("--half-life", type=duration, metavar="TIME", help="halve a score for each such age, as 90d; 0d lifts it"),
+    option("--half-life", type=times.span, metavar="TIME", help="halve a score for each such age, as 90d; 0d lifts it"),
     *TENANT,
 )
 def provision(given: argparse.Namespace) -> Report:
@@ -65,7 +65,7 @@ def provision(given: argparse.Namespace) -> Report:
     return Report(lines, {"tenant": tenant.id, "path": str(tenant.path), "cap": cap, "dry_run": given.dry_run})
 
 
-@takes(option("--older-than", type=duration, metavar="TIME", help="also what is older than this, as 90d"), *TENANT)
+@takes(option("--older-than", type=times.span, metavar="TIME", help="also what is older than this, as 90d"), *TENANT)
 def prune(given: argparse.Namespace) -> Report:
     with opened(given) as memory:
         gone = memory.prune(given.older_than, dry_run=given.dry_run)
