@@ -147,3 +147,8 @@ def test_nothing_personal_or_ignored_is_published(tmp_path, repo, target):
     repo.source(files).write({"private/notes.md": "PRIVATE", ".gitignore": "private\n*.log\n"})
     repo.ok("bundle", "--for", target, "--out", tmp_path / "a.zip")
     assert b"PRIVATE" not in (tmp_path / "a.zip").read_bytes()
+
+
+def test_a_dry_run_needs_no_folder(repo):
+    repo.ok("init", "--targets", "claude")
+    assert repo.ok("bundle", "--for", "claude", "--out", "dist/claude", "--dry-run") and not (repo / "dist").exists()

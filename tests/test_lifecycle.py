@@ -450,3 +450,8 @@ def test_another_worktree_is_told_which_spec_is_live(repo):
     other = Repo(repo.root.parent / "other").write({".harnessc/tracks/t/spec.md": "- AC1: New.\n"})
     assert str(repo.root) in other.ok("track", "status", "t").found("mismatch")[0]["message"]
     assert "main worktree" in other.failed("track", "seal", "t")
+
+
+def test_a_workflow_with_the_guard_off_is_told(repo):
+    project(repo).write({".harnessc/policy.yaml": "guard: false\n"})
+    assert repo.ok("track", "new", "t").found("not-enforced")

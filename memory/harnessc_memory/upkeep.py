@@ -61,7 +61,7 @@ def back_up(database: Database, path: StrPath, overwrite: bool) -> None:
 
 def require_free(path: StrPath, overwrite: bool) -> None:
     if os.path.isdir(path) or (os.path.lexists(path) and not overwrite):
-        raise InvalidInput.of("not-ours", "is there already; choose another name, or force it", os.fspath(path))
+        raise InvalidInput.of("not-ours", "is there already; choose another name, or pass --force", os.fspath(path))
     if os.path.lexists(f"{os.path.realpath(path)}-wal"):
         raise InvalidInput.of("not-ours", "is a memory that is open; choose another name", os.fspath(path))
 

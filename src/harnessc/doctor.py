@@ -84,6 +84,7 @@ def _programs(tracks: Lifecycle) -> Iterator[Finding]:
     }.items():
         if is_needed:
             yield _present(program, shutil.which(program), "the project needs it on PATH", "on PATH", True)
+    yield from (Finding("guard", "absent", one.message) for one in project.notices if one.field == "guard")
     if project.server:
         yield _present(
             "server", find_spec("mcp"), "the config has `server: true`; install harnessc[server]", "emitted", True

@@ -5,7 +5,6 @@ import json
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import asdict, is_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -67,22 +66,7 @@ def _short(schema: Any, definitions: Data) -> Any:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(redacted(value), ensure_ascii=False, separators=(",", ":"))
-
-
-def redacted(value: Any) -> Any:
-    """Before it is JSON, in which an escaped line end would hide the start of a secret."""
-    if is_dataclass(value) and not isinstance(value, type):
-        value = asdict(value)
-    if isinstance(value, dict):
-        return {key: redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [*map(redacted, value)]
-    return (
-        value
-        if value is None or isinstance(value, int | float)
-        else secrets.redact(str(value)).encode(errors="replace").decode()
-    )
+    return json.dumps(secrets.redact_all(value), ensure_ascii=False, separators=(",", ":"))
 
 
 def failure(error: Exception) -> Data:

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import cache
 from typing import Any
 
@@ -77,6 +77,21 @@ def redact(text: str) -> str:
         pieces += [data[position : finding.start], b"[redacted]"]
         position = finding.end
     return b"".join([*pieces, data[position:]]).decode(errors="surrogatepass")
+
+
+def redact_all(value: Any) -> Any:
+    """Before it is JSON, in which an escaped line end would hide the start of a secret."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [*map(redact_all, value)]
+    return (
+        value
+        if value is None or isinstance(value, int | float)
+        else redact(str(value)).encode(errors="replace").decode()
+    )
 
 
 @cache

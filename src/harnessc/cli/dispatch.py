@@ -40,7 +40,9 @@ def run(arguments: list[str]) -> Reply:
         report = Report(diagnostics=error.diagnostics)
     except OSError as error:
         path = os.path.relpath(error.filename) if isinstance(error.filename, str) else None
-        message = f"{error.strerror or error}; mend that and run `harnessc {name}` again, which finishes the job"
+        path = os.path.dirname(path) or "." if path and path.endswith(".harnessc-tmp") else path
+        again = "the command" if name in GROUPS else f"`harnessc {name}`"
+        message = f"{error.strerror or error}; mend that and run {again} again, which finishes the job"
         report = Report(diagnostics=[Diagnostic("io", message, path)])
     except KeyboardInterrupt as interrupt:
         way = str(interrupt) or "running it again finishes the job"

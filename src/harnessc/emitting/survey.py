@@ -137,5 +137,10 @@ class Survey:
         }:
             while folder and not self.tree.locate_folder(folder)[1]:
                 folder = folder.rpartition("/")[0]
-            if folder not in removed and folder not in self.conflicts and not os.path.isdir(self.tree.prefix + folder):
+            if (
+                folder
+                and folder not in removed
+                and folder not in self.conflicts
+                and not os.path.isdir(self.tree.prefix + folder)
+            ):
                 self.conflicts[folder] = Diagnostic("not-ours", "emit needs a folder here; move this file away", folder)

@@ -77,6 +77,9 @@ def from_files(paths: Sequence[str], root: str) -> list[Issue]:
             raise HarnesscError([error.at(path)]) from None
         header, key = {name.lower().replace("_", "-"): value for name, value in parsed.header.items()}, _key(path)
         named = as_names(header.get("depends", header.get("depends-on")))
+        named = named if isinstance(named, list) else [named]
+        if any(isinstance(one, dict | list) for one in (*named, header.get("title"))):
+            raise HarnesscError.of("bad-value", "`title` is a text, and `depends` a list of names; mend that", path, 1)
         if key in issues or not parsed.body.strip() or len(parsed.body) > MAX_ISSUE_TEXT:
             cause = (
                 f"another file is called {key} too"
@@ -85,7 +88,7 @@ def from_files(paths: Sequence[str], root: str) -> list[Issue]:
             )
             raise HarnesscError.of("bad-value", f"{cause}; mend this file", path, 1)
         heading = re.search(r"(?m)^#+ +(.+)", parsed.body)
-        depends = {_key(str(name)) for name in (*(named if isinstance(named, list) else [named]), *_named(parsed.body))}
+        depends = {_key(str(name)) for name in (*named, *_named(parsed.body))}
         title = str(header.get("title") or (heading[1] if heading else key)).strip()
         issues[key] = Issue(key=key, title=title, body=parsed.body, depends=sorted(depends - {key}), start=start)
     numbered = {f"local-{int(found[0])}": key for key in issues if (found := re.match(r"\d{1,9}(?=-)", key))}

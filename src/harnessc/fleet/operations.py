@@ -63,6 +63,8 @@ class Fleet:
             met = [key for key in issue.depends if key not in chosen and issue.number and self._is_closed(int(key))]
             entries.append((issue.key, {"state": before.get("state")}, changes and changes | {"met": met}))
             planned[issue.key] = dispatching.described(issue, before, changes)
+            if unknown := [key for key in {*issue.depends} - {*chosen, *met} if is_new or not site.database.issue(key)]:
+                planned[issue.key] = f"wait for {min(unknown)}, which is not among the issues"
         if not dry_run:
             with site.database.lock(".release"):  # None is released before those that it waits for are in.
                 for key, when, changes in (entry for entry in entries if entry[2]):

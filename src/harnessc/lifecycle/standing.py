@@ -30,6 +30,7 @@ class TrackStatus:
     base: str
     phase: str
     closed: bool
+    is_given_up: bool
     phases: list[str]
     passed: list[str]
     gates: list[Standing]
@@ -43,7 +44,9 @@ class TrackStatus:
     problems: list[Diagnostic]
 
     def picture(self) -> list[str]:
-        steps = (f"[{one}]" if one == self.phase else f"+{one}" if one in self.passed else one for one in self.phases)
+        shown = [one for one in self.phases if not self.closed or one in (*self.passed, self.phase)]
+        passed = self.passed[:-1] if self.is_given_up else self.passed
+        steps = (f"[{one}]" if one == self.phase else f"+{one}" if one in passed else one for one in shown)
         kind = ", ".join(filter(None, (self.workflow, self.size, "closed" * self.closed)))
         lines = [f"{self.id}{f': {self.title}' * (self.title != self.id)} ({kind})", "  " + " > ".join(steps)]
         lines += [
@@ -81,6 +84,7 @@ def track_status(book: Book, track: Track) -> TrackStatus:
         base=track.created["bases"][""]["commit"],
         phase=track.phase,
         closed=not ways,
+        is_given_up=track.is_given_up,
         phases=[phase.name for phase in course.phases if phase.name in usual or phase.name in passed],
         passed=passed[:-1],
         gates=gates,

@@ -9,8 +9,8 @@ from harnessc.emitting import guards
 from harnessc.emitting.landing import holding
 from harnessc.emitting.lock import Knowledge
 from harnessc.emitting.operations import emit as emit_project
-from harnessc.locations import PACKS
-from harnessc.model import SOURCE_VERSION, PackEntry
+from harnessc.locations import PACKS, SOURCE
+from harnessc.model import SOURCE_VERSION, PackEntry, Project
 from harnessc.packing import converting, origins
 from harnessc.packing.installing import Installation, PackResult
 from harnessc.packing.resolving import Resolver
@@ -154,9 +154,20 @@ def _run(
             raise SourceError([Diagnostic("not-approved", message)])
         emit &= has_outputs
         result.warnings = list(dict.fromkeys(result.warnings + project.notices))
+        if result.changes and own.policy() is None:
+            result.warnings += _guard_news(tree, project)
         result.emitted = emit_project(project, preview, dry_run=True) if emit else None
         if not dry_run:
             installation.land()
     if emit and not dry_run:
         result.emitted = emit_project(load(tree.root))
     return result
+
+
+def _guard_news(tree: Tree, project: Project) -> list[Diagnostic]:
+    """With no policy, the guard comes and goes with the workflows."""
+    if project.is_guarded:
+        message = "a workflow keeps the guard on, so everyone needs harnessc-guard on PATH"
+        return [Diagnostic("changed", message, severity="note")] * bool(project.workflows)
+    message = "with no workflow the guard is off, also for open tracks; an empty policy.yaml keeps it on"
+    return [Diagnostic("not-enforced", message, severity="warning")] * tree.exists(f"{SOURCE}/tracks")

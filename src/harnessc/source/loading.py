@@ -53,6 +53,9 @@ def read_project(tree: Tree) -> Project:
     problems = [
         found for found in linking.link(project, unreadable, tree.memo) if is_whole or "unknown-" not in found.code
     ]
+    if project.workflows and not (project.is_guarded or project.approvers):
+        message = "the guard is off, so an agent can pass a person's gates; remove `guard: false`, or list `approvers`"
+        problems.append(Diagnostic("not-enforced", message, f"{SOURCE}/policy.yaml", 1, "warning", field="guard"))
     if "local" in own.parts:
         personal = Layer(tree, own.parts["local"][0])
         personal.vars, personal.library = own.vars | personal.vars, [personal, *layers]

@@ -8,7 +8,7 @@ from harnessc.lifecycle.engine import Lifecycle
 from harnessc.lifecycle.plans import parse_plan
 from harnessc.lifecycle.track import Data
 from harnessc.teamwork import notes, scheduling
-from harnessc.toolbox import redacted
+from harnessc_base import secrets
 
 _BLOCKING = ("blocks", "conditional-blocks", "waits-for")
 _MARKS = {"closed": "x", "blocked": "!", "deferred": "!", "in_progress": "!"}
@@ -125,7 +125,9 @@ def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") ->
     if not plan.tasks:
         raise HarnesscError.of("bad-value", "this has no issue that is a task; export them with `bd export`", path, 1)
     notes.set_plan(lifecycle.book, track, written)
-    records = (json.dumps(redacted(one["record"]), ensure_ascii=False) + "\n" for one in _issues(text, path).values())
+    records = (
+        json.dumps(secrets.redact_all(one["record"]), ensure_ascii=False) + "\n" for one in _issues(text, path).values()
+    )
     lifecycle.book.write(track, KEPT, "".join(records))
     return len(plan.tasks)
 

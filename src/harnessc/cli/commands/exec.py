@@ -36,7 +36,8 @@ def run(given: argparse.Namespace) -> Report:
         result = gate.run(given.name, words)
     except ExecRefused as refusal:
         keys = {"record": asdict(refusal.record), "approval": refusal.approval}
-        return Report([], keys, [Diagnostic("refused", str(refusal))])
+        advice = "; harnessc's own options go before the name" * bool({"--format", "--dry-run"} & {*given.words})
+        return Report([], keys, [Diagnostic("refused", f"{refusal}{advice}")])
     found = [Diagnostic("over-limit", "its output was cut; raise max-output", severity="warning")] * result.truncated
     if result.exit_code:
         cause = "ran out of time" if result.timed_out else f"exited with {result.exit_code}"

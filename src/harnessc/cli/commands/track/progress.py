@@ -28,7 +28,8 @@ def new(given: Namespace) -> Report:
     )
     if plan and not given.dry_run:
         notes.set_plan(tracks.book, given.id, plan)
-    return done(given, *started.picture(), **started.to_json())
+    unguarded = [one for one in tracks.book.project.notices if one.field == "guard"]
+    return done(given, *started.picture(), **started.to_json())._replace(diagnostics=unguarded)
 
 
 @takes(ID)

@@ -1,5 +1,5 @@
 import shlex
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from datetime import datetime, timedelta
 
 from harnessc.cli import times
@@ -56,7 +56,11 @@ def report(given: Namespace) -> Report:
 def _moment(text: str) -> datetime:
     if time := Git(".").ask("log", "-1", "--format=%cI", "--end-of-options", text, "--"):
         return datetime.fromisoformat(time)
-    return datetime.now().astimezone() - when if isinstance(when := times.span_or_time(text), timedelta) else when
+    try:
+        when = times.span_or_time(text)
+    except ArgumentTypeError:
+        raise ArgumentTypeError(f'no tag or commit "{text}"; give one, a date, or a span such as 14d') from None
+    return datetime.now().astimezone() - when if isinstance(when, timedelta) else when
 
 
 @takes(option("--since", type=_moment, metavar="WHEN", help="a tag, a commit, a date or a span such as 14d"))
