@@ -429,7 +429,11 @@ def test_teammates_ticks_and_notes_join(repo):
     ada, bob = (clone(Repo(repo.root.parent / "hub"), name) for name in ("ada", "bob"))
     for one, number, lesson in ((ada, 1, "Excel needs a BOM."), (bob, 2, "Quote every field.")):
         one.replace(PLAN, f"[ ] Task {number}", f"[x] Task {number}")
-        one.ok("track", "learn", "t", lesson), one.ok("track", "handoff", "t", lesson), one.ok("track", "share")
+        (
+            one.ok("track", "learn", "t", lesson),
+            one.ok("track", "handoff", "t", lesson, "--as", "ada"),
+            one.ok("track", "share"),
+        )
     assert ready(bob) == ["task3"] and len(bob.ok("track", "learnings").json["learnings"]) == 2
     assert [hit["text"] for hit in bob.ok("memory", "search", "excel").json["hits"]] == ["Excel needs a BOM."]
 

@@ -33,7 +33,7 @@ def test_a_project_of_the_first_release_opens_whole(old):
     assert (guard(old, "git push --force").returncode, guard(old, "ls").returncode) == (2, 0)
     assert ExecRecord(**json.loads(old.read(".harnessc/.state/exec.jsonl"))).outcome == "ran"
     assert [pack["name"] for pack in old.ok("packs").json["packs"]] == ["essentials"]
-    assert set(old.ok("emit").json["written"]) <= {".agents/harnessc/policy.json"}
+    assert set(old.ok("emit").json["written"]) <= {".agents/harnessc/policy.json", ".agents/harnessc/guard.sh"}
     old.ok("clean")
     assert old.outputs() == {}
 
