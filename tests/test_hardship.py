@@ -251,7 +251,7 @@ JSON = st.recursive(
 )
 def test_any_beads_are_a_plan_or_an_error(records):
     with contextlib.suppress(HarnesscError):
-        assert beads.as_plan("\n".join(map(json.dumps, records)), "beads.jsonl").startswith("# Plan")
+        assert beads.as_plan(beads.read_issues("\n".join(map(json.dumps, records)), "beads.jsonl")).startswith("# Plan")
 
 
 FROZEN = (REPOSITORY / "tests/frozen/ledger-1.jsonl").read_bytes()

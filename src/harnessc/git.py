@@ -60,6 +60,10 @@ class Git:
         """Nothing if there is no such commit."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}") or ""
 
+    def common_folder(self) -> str | None:
+        """The git folder that all worktrees share. None outside a repository."""
+        return self.ask("rev-parse", "--path-format=absolute", "--git-common-dir")
+
     def branch(self) -> str:
         return self.ask("symbolic-ref", "--quiet", "--short", "HEAD") or ""
 

@@ -46,7 +46,7 @@ class Workspace:
         found = locations.find_root(start)
         if not found and f"/{WORKTREES}/" in (spelt := start.replace(os.sep, "/")):  # A worktree of another repository.
             owner = cls.find(spelt.partition(f"/{WORKTREES}/")[0], needs_source=False)
-            if _common(start) != _common(owner.root):
+            if Git(start).common_folder() != Git(owner.root).common_folder():
                 return owner
         here = root = found or start
         said = Git(here).ask("rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel")
@@ -82,10 +82,6 @@ class Workspace:
         if not is_within(real, self.root) or ".git" in self.shown(real).lower().split("/"):
             raise HarnesscError.of("path-escape", "this leads out of the project; remove the link", "/".join(steps))
         return path
-
-
-def _common(folder: str) -> str | None:
-    return Git(folder).ask("rev-parse", "--path-format=absolute", "--git-common-dir")
 
 
 def make_ignored(folder: str) -> None:

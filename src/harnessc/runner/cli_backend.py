@@ -30,14 +30,14 @@ LINGER_SECONDS = 0.15
 class CliBackend:
     def __init__(self, target: Target, driver: Driver) -> None:
         self.target, self.driver, self._is_signed_in = target, driver, False
+        self._keys = (driver.key, *driver.other_keys)
         self.capabilities = Capabilities(
             driver.counts_cost, True, (*driver.harmless,), driver.reads_by_shell, driver.counts_per_session
         )
 
     def _environment(self, run: Run) -> dict[str, str]:
         """With a key and confinement, the harness gets a home of its own and needs none of the user's files."""
-        driver, settings = self.driver, run.settings
-        keys = (driver.key, *driver.other_keys)
+        driver, settings, keys = self.driver, run.settings, self._keys
         passed = [
             name for name in (*settings.env, *_servers_variables(run)) if name not in (*keys, *run.runner.withheld)
         ]
@@ -58,7 +58,7 @@ class CliBackend:
             raise HarnesscError.of(
                 "not-signed-in", f"{title} is not installed; install it, or choose another with --harness"
             )
-        if self._is_signed_in or env.keys() & {driver.key, *driver.other_keys}:
+        if self._is_signed_in or env.keys() & self._keys:
             return
         if run.settings.billing != "key":
             status = [program, *driver.status]
@@ -77,7 +77,7 @@ class CliBackend:
         with Desk(
             os.path.join(run.own, "desk"), lambda *asked: self._hook(run, *asked), run.tools, run.call_tool
         ) as desk:
-            launch = driver.launch(self._job(run, desk, has_key=bool(env.keys() & {driver.key, *driver.other_keys})))
+            launch = driver.launch(self._job(run, desk, has_key=bool(env.keys() & self._keys)))
             self._prepare(run, launch.home_files, env["HOME"])
             is_told = driver.takes_instructions or run.session
             state = [os.path.join(env["HOME"], path) for path in driver.state]
@@ -123,8 +123,7 @@ class CliBackend:
             share=run.share,
             has_key=has_key,
             secrets=[
-                self.driver.key,
-                *self.driver.other_keys,
+                *self._keys,
                 *sorted(_servers_variables(run) - {*launching.environment(run.settings.env)}),
             ],
             url=run.settings.urls.get(self.target.name, "").rstrip("/"),

@@ -34,7 +34,7 @@ def can_confine() -> bool:
 def rights(folder: str, may_write: bool, own: Sequence[str], protected: Iterable[str], hidden: Iterable[str]) -> Rights:
     """It keeps the network, for its model. `own` are the folders of its own state, and stay readable."""
     kept = [os.path.realpath(path) for path in own if os.path.exists(path)]
-    common = Git(folder).ask("rev-parse", "--path-format=absolute", "--git-common-dir") or ".git"
+    common = Git(folder).common_folder() or ".git"
     locked = (
         os.path.realpath(os.path.join(folder, path)) for path in (*sensitive.PROTECTED, ".git", common, *protected)
     )

@@ -21,7 +21,7 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
     plan = scheduling.checked_plan(book, opened := book.open(track))
     done, stages = book.done(opened, plan), [stage for stage in plan.stages if stage.tasks]
     ids = {name: task.bead or f"{track}-{name.replace('.', '-')}" for name, task in plan.tasks.items()}
-    kept = _issues(book.read(track, KEPT), book.shown(track, KEPT))
+    kept = read_issues(book.read(track, KEPT), book.shown(track, KEPT))
     epics = {one["title"]: name for name, one in kept.items() if one["is_epic"]}
     ids |= {stage.id: epics.pop(stage.title, f"{track}-{stage.id}") for stage in stages}
     loose = {stage.id for stage in stages if all(task.bead in kept for task in stage.tasks.values())} - {
@@ -44,7 +44,7 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
         record["dependencies"] = [
             {"issue_id": ids[name], "depends_on_id": ids[one], "type": kind} for one, kind in links
         ]
-        return json.dumps(_over(kept.pop(ids[name], None), record), ensure_ascii=False) + "\n"
+        return _line(_over(kept.pop(ids[name], None), record))
 
     lines = []
     for stage in stages:
@@ -55,9 +55,11 @@ def export_beads(lifecycle: Lifecycle, track: str) -> str:
             status = "closed" if task.id in done else task.mark
             metadata = {"files": task.files, "repo": task.repository}
             lines.append(issue(task.id, task.title, status, plan.graph[task.id], stage.id, metadata=metadata))
-    return "".join(
-        [*lines, *(json.dumps(one["record"], ensure_ascii=False) + "\n" for one in kept.values() if one["is_epic"])]
-    )
+    return "".join([*lines, *(_line(one["record"]) for one in kept.values() if one["is_epic"])])
+
+
+def _line(record: Data) -> str:
+    return json.dumps(record, ensure_ascii=False) + "\n"
 
 
 def _over(imported: Data | None, record: Data) -> Data:
@@ -76,7 +78,7 @@ def _over(imported: Data | None, record: Data) -> Data:
     return old | changed
 
 
-def _issues(text: str, path: str) -> dict[str, Data]:
+def read_issues(text: str, path: str) -> dict[str, Data]:
     issues: dict[str, Data] = {}
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -121,19 +123,16 @@ def inert(value: object) -> str:
 
 def import_beads(lifecycle: Lifecycle, track: str, text: str, path: str = "") -> int:
     """Writes the track's plan, which must not have been started. Returns the number of tasks."""
-    plan = parse_plan(written := as_plan(text, path), f"{path}, as a plan")
+    issues = read_issues(text, path)
+    plan = parse_plan(written := as_plan(issues), f"{path}, as a plan")
     if not plan.tasks:
         raise HarnesscError.of("bad-value", "this has no issue that is a task; export them with `bd export`", path, 1)
     notes.set_plan(lifecycle.book, track, written)
-    records = (
-        json.dumps(secrets.redact_all(one["record"]), ensure_ascii=False) + "\n" for one in _issues(text, path).values()
-    )
-    lifecycle.book.write(track, KEPT, "".join(records))
+    lifecycle.book.write(track, KEPT, "".join(_line(secrets.redact_all(one["record"])) for one in issues.values()))
     return len(plan.tasks)
 
 
-def as_plan(text: str, path: str) -> str:
-    issues = _issues(text, path)
+def as_plan(issues: dict[str, Data]) -> str:
     epics = {name: [name] for name, one in issues.items() if one["is_epic"]}
     above: dict[str, list[str]] = {}
     for name in issues:

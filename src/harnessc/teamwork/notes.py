@@ -105,21 +105,26 @@ def _all_learnings(book: Book) -> dict[str, Data]:
     return {f"{name}/{number}": {"track": name, "number": number, "text": text} for name, number, text in numbered}
 
 
-def with_learnings(book: Book, query: str, k: int, hits: Sequence["Hit"] = ()) -> list["Hit"]:
-    """They come through git, so they are searched as the files have them now, and take turns with a memory's `hits`."""
-    if not (query.strip() and (found := _all_learnings(book))):
-        return [*hits]
+def _matching(found: dict[str, Data], query: str, k: int) -> list["Hit"]:
+    """They come through git, so they are searched as the files have them now, in a memory of their own."""
+    if not (query.strip() and found):
+        return []
     from harnessc_memory import Memory
 
     with Memory() as memory:
         memory.add_many({"id": key, "text": one["text"], "tags": ["learning"]} for key, one in found.items())
-        pairs = zip_longest(memory.search(query, k=k), hits)
+        return memory.search(query, k=k)
+
+
+def with_learnings(book: Book, query: str, k: int, hits: Sequence["Hit"]) -> list["Hit"]:
+    """They take turns with a memory's `hits`."""
+    pairs = zip_longest(_matching(_all_learnings(book), query, k) if query.strip() else (), hits)
     return [hit for pair in pairs for hit in sorted(filter(None, pair), key=lambda one: -len(one.matched))][:k]
 
 
 def search_learnings(book: Book, query: str = "", k: int = 10) -> list[Data]:
     found = _all_learnings(book)
-    return [found[hit.id] for hit in with_learnings(book, query, k)] if query else [*found.values()]
+    return [found[hit.id] for hit in _matching(found, query, k)] if query else [*found.values()]
 
 
 def promote(lifecycle: Lifecycle, track: str, number: int, rule: str, globs: Sequence[str] = ()) -> str:
